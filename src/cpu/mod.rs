@@ -1,0 +1,179 @@
+//! Picks an instruction set at run time, and compiles one function body for each of them.
+
+#![allow(unsafe_code)]
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+mod lanes;
+#[cfg(target_arch = "aarch64")]
+mod neon;
+mod portable;
+
+use std::ffi::CStr;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
+#[cfg(target_arch = "x86_64")]
+pub use avx2::Avx2;
+pub use lanes::{Isa, LANES_BYTES, Lanes};
+#[cfg(target_arch = "aarch64")]
+pub use neon::Neon;
+pub use portable::Portable;
+
+/// Each level needs all that the ones below it need.
+pub mod level {
+    pub const UNKNOWN: u8 = 0;
+    pub const PORTABLE: u8 = 1;
+    /// AVX2 or NEON.
+    pub const VECTOR: u8 = 2;
+    /// AVX-512: the lanes of AVX2, with twice the width for loops that the compiler vectorizes.
+    pub const WIDE: u8 = 3;
+}
+
+#[cfg(target_arch = "x86_64")]
+const NAMES: &[(u8, &str)] =
+    &[(level::PORTABLE, "portable"), (level::VECTOR, "avx2"), (level::WIDE, "avx512")];
+#[cfg(target_arch = "aarch64")]
+const NAMES: &[(u8, &str)] = &[(level::PORTABLE, "portable"), (level::VECTOR, "neon")];
+
+static LEVEL: AtomicU8 = AtomicU8::new(level::UNKNOWN);
+
+/// The level in use; `UNKNOWN` until [`choose_level`] has run.
+#[inline(always)]
+pub fn current_level() -> u8 {
+    // A build for a known CPU needs no choice, and so its kernels inline into the caller.
+    if cfg!(all(
+        target_feature = "avx512vpopcntdq",
+        target_feature = "avx512vl",
+        target_feature = "avx512bw",
+        target_feature = "avx512dq",
+        target_feature = "bmi1",
+        target_feature = "bmi2",
+        target_feature = "cmpxchg16b"
+    )) {
+        level::WIDE
+    } else if cfg!(all(
+        target_feature = "avx2",
+        target_feature = "bmi1",
+        target_feature = "bmi2",
+        target_feature = "cmpxchg16b"
+    )) {
+        level::VECTOR
+    } else {
+        LEVEL.load(Relaxed)
+    }
+}
+
+/// Takes the best level that the CPU has, or the lower one that `BLOOM_ISA` names.
+#[cold]
+pub fn choose_level() {
+    // SAFETY: getenv returns NULL or a C string. Unlike `std::env`, it does not allocate.
+    let wanted =
+        unsafe { libc::getenv(c"BLOOM_ISA".as_ptr()).as_ref().map(|value| CStr::from_ptr(value)) };
+    let limit = wanted
+        .and_then(|wanted| NAMES.iter().find(|(_, name)| name.as_bytes() == wanted.to_bytes()));
+    LEVEL.store(supported_level().min(limit.map_or(level::WIDE, |&(level, _)| level)), Relaxed);
+}
+
+#[cfg(target_arch = "x86_64")]
+fn supported_level() -> u8 {
+    macro_rules! has {
+        ($($feature:tt),*) => { $(std::is_x86_feature_detected!($feature))&&* };
+    }
+    if !has!("avx2", "bmi1", "bmi2", "popcnt", "cmpxchg16b") {
+        level::PORTABLE
+    } else if !has!("avx512vl", "avx512bw", "avx512dq", "avx512vpopcntdq") {
+        // Asking for VPOPCNTDQ also leaves out Skylake, which lowers its clock for 512-bit code.
+        level::VECTOR
+    } else {
+        level::WIDE
+    }
+}
+
+#[cfg(target_arch = "aarch64")]
+fn supported_level() -> u8 {
+    level::VECTOR
+}
+
+/// The instruction set in use: `"avx512"`, `"avx2"`, `"neon"` or `"portable"`.
+///
+/// All of them set the same bits. The environment variable `BLOOM_ISA` can name a lower one.
+pub fn instruction_set() -> &'static str {
+    if current_level() == level::UNKNOWN {
+        choose_level();
+    }
+    NAMES.iter().find(|&&(level, _)| level == current_level()).map_or("portable", |&(_, name)| name)
+}
+
+/// Defines a function whose body is compiled once for each instruction set.
+///
+/// The first parameter names the body's [`Isa`]; callers leave it out. What the body calls must be
+/// `#[inline(always)]` to share its instruction set.
+macro_rules! dispatch {
+    ($(#[$attribute:meta])* $visibility:vis fn $name:ident $(<$generic:ident $(: $bound:path)?>)? ($isa:ident, $($argument:ident: $type:ty),* $(,)?) $(-> $result:ty)? $body:block) => {
+        $(#[$attribute])*
+        #[inline(always)]
+        #[allow(unsafe_code)]
+        $visibility fn $name $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
+            use $crate::cpu::{self, level};
+
+            #[inline(always)]
+            fn body $(<$generic $(: $bound)?>)? ($isa: impl cpu::Isa, $($argument: $type),*) $(-> $result)? $body
+
+            #[cfg(target_arch = "x86_64")]
+            #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,cmpxchg16b")]
+            #[inline]
+            fn avx2 $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
+                body(cpu::Avx2::new(), $($argument),*)
+            }
+
+            #[cfg(target_arch = "x86_64")]
+            #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,cmpxchg16b,avx512vl,avx512bw,avx512dq,avx512vpopcntdq")]
+            #[inline]
+            fn avx512 $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
+                body(cpu::Avx2::new(), $($argument),*)
+            }
+
+            // Also takes the first call, so that the others spill no register for it.
+            #[inline(never)]
+            fn portable $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
+                if cpu::current_level() == level::UNKNOWN {
+                    cpu::choose_level();
+                    return $name($($argument),*);
+                }
+                body(cpu::Portable, $($argument),*)
+            }
+
+            let current = cpu::current_level();
+            #[cfg(target_arch = "x86_64")]
+            if current == level::WIDE {
+                // SAFETY: the level is this high only on a CPU with these features.
+                return unsafe { avx512($($argument),*) };
+            } else if current == level::VECTOR {
+                // SAFETY: as above.
+                return unsafe { avx2($($argument),*) };
+            }
+            #[cfg(target_arch = "aarch64")]
+            if current == level::VECTOR {
+                return body(cpu::Neon, $($argument),*);
+            }
+            portable($($argument),*)
+        }
+    };
+}
+pub(crate) use dispatch;
+
+/// Starts to fetch the cache line at `address`, which need not be valid.
+#[inline(always)]
+pub fn prefetch(address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE is part of x86-64, and a prefetch never faults.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch never faults and changes no state. Its intrinsic is not stable.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+}

@@ -1,0 +1,142 @@
+//! Many keys in one call.
+
+use std::ffi::c_void;
+use std::slice;
+
+use super::codes::{BLOOMX_ELENGTH, Failure};
+use super::{bytes, status};
+use crate::ffi::handle::{bloom, to_read, to_write};
+use crate::probe::{Keys, Packed};
+
+/// One key of a batch. `data` may be NULL if `len` is 0.
+#[repr(C)]
+pub struct bloomx_key {
+    pub data: *const c_void,
+    pub len: usize,
+}
+
+/// A key that `listed` has found valid.
+#[repr(transparent)]
+struct ValidKey(bloomx_key);
+
+impl AsRef<[u8]> for ValidKey {
+    #[inline(always)]
+    fn as_ref(&self) -> &[u8] {
+        // SAFETY: `listed` checked the length, and that only an empty key is NULL.
+        if self.0.len == 0 {
+            &[]
+        } else {
+            unsafe { slice::from_raw_parts(self.0.data.cast(), self.0.len) }
+        }
+    }
+}
+
+/// Adds `count` keys of `key_len` bytes each that lie back to back. The bits and answers are exactly
+/// those of a loop over `bloom_add`. Unless it is NULL, `answers` gets a 0 or 1 for each key.
+///
+/// Returns how many answers were 1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_add_many(
+    bloom: *mut bloom,
+    keys: *const c_void,
+    key_len: usize,
+    count: usize,
+    answers: *mut u8,
+) -> i64 {
+    // SAFETY: the contract of every export.
+    status(|| unsafe { add(bloom, packed(keys, key_len, count)?, answers) })
+}
+
+/// Like `bloomx_add_many`, for `bloom_check`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_check_many(
+    bloom: *const bloom,
+    keys: *const c_void,
+    key_len: usize,
+    count: usize,
+    answers: *mut u8,
+) -> i64 {
+    // SAFETY: the contract of every export.
+    status(|| unsafe { check(bloom, packed(keys, key_len, count)?, answers) })
+}
+
+/// Like `bloomx_add_many`, for keys of any lengths.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_add_keys(
+    bloom: *mut bloom,
+    keys: *const bloomx_key,
+    count: usize,
+    answers: *mut u8,
+) -> i64 {
+    // SAFETY: the contract of every export.
+    status(|| unsafe { add(bloom, listed(keys, count)?, answers) })
+}
+
+/// Like `bloomx_check_many`, for keys of any lengths.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_check_keys(
+    bloom: *const bloom,
+    keys: *const bloomx_key,
+    count: usize,
+    answers: *mut u8,
+) -> i64 {
+    // SAFETY: the contract of every export.
+    status(|| unsafe { check(bloom, listed(keys, count)?, answers) })
+}
+
+/// # Safety
+/// See [`crate::ffi`]; this and the functions below pass its contract on.
+#[inline(always)]
+unsafe fn add(handle: *mut bloom, keys: impl Keys, answers: *mut u8) -> Result<i64, Failure> {
+    // SAFETY: the caller's promise.
+    let (filter, mut report) = unsafe { (to_write(handle)?, report_to(answers)) };
+    Ok(filter.add_batch(filter.memory.sharing(), keys, &mut report) as i64)
+}
+
+#[inline(always)]
+unsafe fn check(handle: *const bloom, keys: impl Keys, answers: *mut u8) -> Result<i64, Failure> {
+    // SAFETY: the caller's promise.
+    Ok(unsafe { to_read(handle)?.check_batch(keys, &mut report_to(answers)) } as i64)
+}
+
+#[inline(always)]
+unsafe fn packed<'a>(
+    keys: *const c_void,
+    key_len: usize,
+    count: usize,
+) -> Result<Packed<'a>, Failure> {
+    let len = key_len
+        .checked_mul(count)
+        .filter(|_| isize::try_from(count).is_ok())
+        .ok_or(Failure(BLOOMX_ELENGTH))?;
+    // SAFETY: the caller's promise.
+    Packed::new(unsafe { bytes(keys, len) }?, key_len, count).ok_or(Failure(BLOOMX_ELENGTH))
+}
+
+/// Looks at every key first, so that a bad one stops the batch before it changes anything.
+#[inline(always)]
+unsafe fn listed<'a>(keys: *const bloomx_key, count: usize) -> Result<&'a [ValidKey], Failure> {
+    // SAFETY: the caller's promise; `bytes` checks the array and then each key.
+    unsafe {
+        if bytes(keys.cast(), count.saturating_mul(size_of::<bloomx_key>()))?.is_empty() {
+            return Ok(&[]);
+        }
+        slice::from_raw_parts(keys, count)
+            .iter()
+            .try_for_each(|key| bytes(key.data, key.len).map(drop))?;
+        Ok(slice::from_raw_parts(keys.cast(), count))
+    }
+}
+
+#[inline(always)]
+unsafe fn report_to(mut answers: *mut u8) -> impl FnMut(&[bool]) {
+    move |reported| {
+        if !answers.is_null() {
+            // SAFETY: `answers` has a byte for each key, and each key is reported once.
+            unsafe {
+                answers.copy_from_nonoverlapping(reported.as_ptr().cast(), reported.len());
+                answers = answers.add(reported.len());
+            }
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! Removal, copies, intersection and statistics.
+
+use std::ffi::{c_int, c_void};
+use std::ptr::{self, NonNull};
+
+use super::codes::{BLOOMX_ENULL, Failure};
+use super::init::kind_code;
+use super::{bytes, fill, status};
+use crate::ffi::handle::{bloom, to_read, to_write};
+
+/// A filter as it stands now.
+#[repr(C)]
+pub struct bloomx_stats {
+    /// BLOOMX_BLOCKED, BLOOMX_COUNTING or BLOOMX_CLASSIC.
+    pub kind: u32,
+    /// The capacity. Unlike the field of `struct bloom`, it does not stop at UINT_MAX.
+    pub entries: u64,
+    /// The size of the array.
+    pub bytes: u64,
+    /// The share of bits or counters that are not zero.
+    pub fill: f64,
+    /// An estimate of the distinct keys; within 2% at capacity from 100,000 entries up.
+    pub keys: f64,
+    /// The chance that a key never added checks as present.
+    pub error: f64,
+    /// 1 if `keys` is above the capacity by more than its own noise.
+    pub overfull: u8,
+    /// 1 if nearly every key checks as present. `keys` is then only a lower bound.
+    pub saturated: u8,
+    pub reserved: [u64; 4],
+}
+
+/// Takes back one add of a key from a counting filter: a key added twice takes two removals.
+///
+/// Remove only keys that were added. A false positive looks present too, and removing it counts down
+/// the counters of other keys, which may then be lost.
+///
+/// Returns 1, or 0 if the key is absent and nothing changed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_remove(bloom: *mut bloom, key: *const c_void, len: usize) -> c_int {
+    // SAFETY: the contract of every export.
+    status(|| Ok(unsafe { to_write(bloom)?.remove(bytes(key, len)?) }?.into()))
+}
+
+/// Makes `dest` an independent, writable copy of `src`. Like an init, it does not free `dest` first.
+/// A copy onto itself does nothing.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_copy(dest: *mut bloom, src: *const bloom) -> c_int {
+    // SAFETY: the contract of every export.
+    unsafe {
+        if ptr::eq(dest, src) {
+            return status(|| Ok(to_write(src).map(|_| 0)?));
+        }
+        fill(dest, || Ok(to_read(src)?.try_clone()?), |handle, copy| handle.hold(copy, false))
+    }
+}
+
+/// Keeps in `dest` the keys that `src` has too; counting filters keep the lower count. More false
+/// positives stay than in a filter built from the common keys alone.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_intersect(dest: *mut bloom, src: *const bloom) -> c_int {
+    // SAFETY: the contract of every export.
+    status(|| Ok(unsafe { to_write(dest)?.intersect(&*to_read(src)?) }.map(|()| 0)?))
+}
+
+/// Reads the whole array once, and fills `stats`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_stats(bloom: *const bloom, stats: *mut bloomx_stats) -> c_int {
+    status(|| {
+        // SAFETY: the contract of every export.
+        let filter = unsafe { to_read(bloom) }?;
+        let stats = NonNull::new(stats).ok_or(Failure(BLOOMX_ENULL))?;
+        let (plan, now) = (filter.plan, filter.stats());
+        let filled = bloomx_stats {
+            kind: kind_code(plan.kind),
+            entries: plan.entries,
+            bytes: plan.bytes as u64,
+            fill: now.fill,
+            keys: now.keys,
+            error: now.error,
+            overfull: now.overfull.into(),
+            saturated: now.saturated.into(),
+            reserved: [0; 4],
+        };
+        // SAFETY: as above.
+        unsafe { stats.write(filled) };
+        Ok(0)
+    })
+}

@@ -1,0 +1,167 @@
+//! Planning and making filters.
+
+use std::ffi::{c_int, c_void};
+
+use super::codes::{BLOOMX_ENULL, BLOOMX_ERANGE, Failure};
+use super::{bytes_mut, fill, status};
+use crate::ffi::handle::bloom;
+use crate::{Filter, Kind, Params, Plan};
+
+/// A kind: one cache line a key at 1% error, and any requested error is kept.
+pub const BLOOMX_BLOCKED: u32 = 0;
+/// A kind: like blocked, with four-bit counters, so that keys can be removed.
+pub const BLOOMX_COUNTING: u32 = 1;
+/// A kind: libbloom 2.0's bits, answers and files.
+pub const BLOOMX_CLASSIC: u32 = 2;
+
+/// A flag: the caller promises that no two writes overlap, so writes skip the atomics. Checks may
+/// still run beside a write. The flag is not stored in files or copies.
+pub const BLOOMX_SINGLE_WRITER: u32 = 1;
+
+/// What is known about a filter to be made. Start from all zeros: 0 means "default" or "work it out".
+#[repr(C)]
+pub struct bloomx_params {
+    /// BLOOMX_BLOCKED, BLOOMX_COUNTING or BLOOMX_CLASSIC.
+    pub kind: u32,
+    /// The number of distinct keys to hold.
+    pub entries: u64,
+    /// The false-positive rate at capacity, between 0 and 1.
+    pub error: f64,
+    /// The size of the array. It is rounded up to whole blocks: 256 bits, or 512 if counting.
+    pub bits: u64,
+    /// The cells that a key touches: at most 255, and a multiple of 8 unless classic.
+    pub hashes: u32,
+    /// Changes which cells keys get; not for classic filters. A random, secret seed keeps strangers
+    /// from preparing false positives offline. The hash is not cryptographic: whoever can try many
+    /// keys still finds some, and a stored filter reveals the seed.
+    pub seed: u64,
+    /// 0 or BLOOMX_SINGLE_WRITER.
+    pub flags: u32,
+    /// Must be 0.
+    pub reserved: [u64; 4],
+}
+
+const KINDS: [(u32, Kind); 3] = [
+    (BLOOMX_BLOCKED, Kind::Blocked),
+    (BLOOMX_COUNTING, Kind::Counting),
+    (BLOOMX_CLASSIC, Kind::Classic),
+];
+
+pub(super) fn kind_code(kind: Kind) -> u32 {
+    KINDS.iter().find(|known| known.1 == kind).map_or(BLOOMX_CLASSIC, |known| known.0)
+}
+
+/// The plan, and whether there is a single writer.
+///
+/// # Safety
+/// `params` is NULL or valid.
+unsafe fn plan_of(params: *const bloomx_params) -> Result<(Plan, bool), Failure> {
+    fn given<T: Default + PartialEq>(value: T) -> Option<T> {
+        (value != T::default()).then_some(value)
+    }
+    // SAFETY: the caller's promise.
+    let params = unsafe { params.as_ref() }.ok_or(Failure(BLOOMX_ENULL))?;
+    let understood = params.flags & !BLOOMX_SINGLE_WRITER == 0 && params.reserved == [0; 4];
+    let &(_, kind) = KINDS
+        .iter()
+        .find(|known| known.0 == params.kind && understood)
+        .ok_or(Failure(BLOOMX_ERANGE))?;
+    let request = Params {
+        kind,
+        entries: given(params.entries),
+        error: given(params.error),
+        bits: given(params.bits),
+        hashes: given(params.hashes),
+        seed: params.seed,
+    };
+    Ok((request.plan()?, params.flags & BLOOMX_SINGLE_WRITER != 0))
+}
+
+/// Makes a blocked filter whose false-positive rate is at most `error` up to `entries` keys.
+/// Every function of bloom.h works on it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_init_blocked(bloom: *mut bloom, entries: u64, error: f64) -> c_int {
+    // SAFETY: the contract of every export.
+    unsafe {
+        fill(
+            bloom,
+            || Ok(Filter::blocked(entries, error)?),
+            |handle, filter| handle.hold(filter, false),
+        )
+    }
+}
+
+/// Like `bloomx_init_blocked`, with `bloomx_remove`, in about four times the memory.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_init_counting(
+    bloom: *mut bloom,
+    entries: u64,
+    error: f64,
+) -> c_int {
+    // SAFETY: the contract of every export.
+    unsafe {
+        fill(
+            bloom,
+            || Ok(Filter::counting(entries, error)?),
+            |handle, filter| handle.hold(filter, false),
+        )
+    }
+}
+
+/// Fills in entries, error, bits and hashes, given two of the first three, or bits and hashes.
+/// Allocates nothing. A classic plan whose real rate would miss `error` by over 5% is enlarged or refused.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_plan(params: *mut bloomx_params) -> c_int {
+    status(|| {
+        // SAFETY: the contract of every export; `plan_of` has refused NULL.
+        let (plan, params) = unsafe { (plan_of(params)?.0, &mut *params) };
+        (params.entries, params.error, params.bits, params.hashes) =
+            (plan.entries, plan.error, plan.bits, plan.hashes.into());
+        Ok(0)
+    })
+}
+
+/// Makes the filter that `bloomx_plan` gives for `params`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_init(bloom: *mut bloom, params: *const bloomx_params) -> c_int {
+    // SAFETY: the contract of every export.
+    unsafe { init_with(bloom, params, |plan| Ok(Filter::new(plan)?)) }
+}
+
+/// Returns how many bytes `bloomx_init_in` needs for `params`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_memory_needed(params: *const bloomx_params) -> i64 {
+    // SAFETY: the contract of every export.
+    status(|| Ok(unsafe { plan_of(params) }?.0.memory_needed() as i64))
+}
+
+/// Like `bloomx_init`, in `size` bytes of the caller's, at any alignment, with no allocation.
+/// `bloom_free` leaves them alone. If forked processes share them, their adds lose no key.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_init_in(
+    bloom: *mut bloom,
+    params: *const bloomx_params,
+    memory: *mut c_void,
+    size: usize,
+) -> c_int {
+    // SAFETY: the contract of every export.
+    unsafe {
+        init_with(bloom, params, |plan| {
+            Ok(Filter::new_in(plan, bytes_mut(memory, size, plan.memory_needed())?)?)
+        })
+    }
+}
+
+/// # Safety
+/// Both pointers are NULL or valid.
+unsafe fn init_with<'a>(
+    handle: *mut bloom,
+    params: *const bloomx_params,
+    make: impl FnOnce(&Plan) -> Result<Filter<'a>, Failure>,
+) -> c_int {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let make = || plan_of(params).and_then(|(plan, one_writer)| Ok((make(&plan)?, one_writer)));
+        fill(handle, make, |handle, (filter, one_writer)| handle.hold(filter, one_writer))
+    }
+}

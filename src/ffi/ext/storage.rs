@@ -1,0 +1,70 @@
+//! Buffers and mapped files.
+
+use std::ffi::{c_char, c_int, c_void};
+
+use super::codes::{BLOOMX_ENULL, Failure};
+use super::{bytes, bytes_mut, fill, status};
+use crate::ffi::file_name;
+use crate::ffi::handle::{bloom, to_read};
+use crate::{Filter, View, format};
+
+/// Writes the bytes of `bloom_save` to `buffer`, if they fit in `capacity`.
+///
+/// Returns their number, whether they fit or not. Pass NULL and 0 to ask for it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_serialize(
+    bloom: *const bloom,
+    buffer: *mut c_void,
+    capacity: usize,
+) -> i64 {
+    status(|| {
+        // SAFETY: the contract of every export.
+        let filter = unsafe { to_read(bloom) }?;
+        let len = filter.serialized_len();
+        // SAFETY: as above.
+        let buffer = unsafe { bytes_mut(buffer, capacity, len) }?;
+        Ok(if buffer.len() < len { len } else { filter.serialize(buffer)? } as i64)
+    })
+}
+
+/// Like `bloom_load`, from the front of `buffer`. The filter is a copy.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_deserialize(
+    bloom: *mut bloom,
+    buffer: *const c_void,
+    len: usize,
+) -> c_int {
+    // SAFETY: the contract of every export.
+    unsafe {
+        fill(
+            bloom,
+            || Ok(Filter::deserialize(bytes(buffer, len)?)?),
+            |handle, filter| handle.hold(filter, false),
+        )
+    }
+}
+
+/// Verifies the stored filter in `buffer`, and uses it where it lies, read-only and at any alignment.
+/// The buffer must stay unchanged until `bloom_free`, which leaves it alone.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_view(
+    bloom: *mut bloom,
+    buffer: *const c_void,
+    len: usize,
+) -> c_int {
+    // SAFETY: the contract of every export.
+    unsafe { fill(bloom, || Ok(View::from_bytes(bytes(buffer, len)?)?), bloom::hold_view) }
+}
+
+/// Verifies and maps a file, read-only; all processes that map it share its pages. `bloom_save` to the
+/// same name does not disturb them. If another program cuts the file short, a check raises SIGBUS.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_map(bloom: *mut bloom, filename: *const c_char) -> c_int {
+    // SAFETY: the contract of every export.
+    unsafe {
+        let map = || {
+            Ok(View::from_parts(format::map(file_name(filename).ok_or(Failure(BLOOMX_ENULL))?)?))
+        };
+        fill(bloom, map, bloom::hold_view)
+    }
+}

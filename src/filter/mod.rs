@@ -1,0 +1,118 @@
+//! The safe API: one type over the three kinds.
+
+mod batch;
+mod keys;
+mod sets;
+mod stats;
+mod storage;
+
+pub use stats::Stats;
+
+use crate::cells::{Heap, Memory, ReadOnly, Sharing, Writable, Writer};
+use crate::{Error, Kind, Params, Plan};
+
+/// A Bloom filter of any [`Kind`].
+///
+/// Every method that takes `&self` may run in many threads at once, and no key is lost. While the
+/// process has one thread, that costs nothing. The `_mut` twins skip the atomics in any process.
+///
+/// The lifetime is that of borrowed memory: `'static` unless the filter comes from
+/// [`Filter::new_in`] or [`View::from_bytes`].
+///
+/// ```
+/// let filter = bloom::Filter::blocked(10_000, 1e-6)?;
+/// std::thread::scope(|scope| {
+///     scope.spawn(|| filter.add("left"));
+///     scope.spawn(|| filter.add("right"));
+/// });
+/// assert!(filter.check("left") && filter.check("right"));
+/// # Ok::<(), bloom::Error>(())
+/// ```
+pub struct Filter<'a, A = Writable> {
+    pub(crate) plan: Plan,
+    pub(crate) memory: Memory<'a, A>,
+}
+
+/// A read-only filter over a buffer or a mapped file.
+pub type View<'a> = Filter<'a, ReadOnly>;
+
+impl Filter<'static> {
+    /// An empty filter.
+    ///
+    /// # Errors
+    /// [`Error::NoMemory`].
+    #[inline]
+    pub fn new(plan: &Plan) -> Result<Self, Error> {
+        Ok(Self { plan: *plan, memory: Heap::zeroed(plan.bytes, plan.is_framed())?.into_memory() })
+    }
+
+    /// The filter of libbloom's `bloom_init2`.
+    ///
+    /// # Errors
+    /// Those of [`Plan::libbloom`] and [`Filter::new`].
+    #[inline]
+    pub fn classic(entries: u32, error: f64) -> Result<Self, Error> {
+        Self::new(&Plan::libbloom(entries, error)?)
+    }
+
+    /// A blocked filter whose false-positive rate is at most `error` up to `entries` keys.
+    ///
+    /// # Errors
+    /// Those of [`Params::plan`] and [`Filter::new`].
+    pub fn blocked(entries: u64, error: f64) -> Result<Self, Error> {
+        Self::new(&Params::new(Kind::Blocked).entries(entries).error(error).plan()?)
+    }
+
+    /// Like [`Filter::blocked`], with [`remove`](Filter::remove), in about four times the memory.
+    ///
+    /// # Errors
+    /// Those of [`Params::plan`] and [`Filter::new`].
+    pub fn counting(entries: u64, error: f64) -> Result<Self, Error> {
+        Self::new(&Params::new(Kind::Counting).entries(entries).error(error).plan()?)
+    }
+}
+
+impl<'a> Filter<'a> {
+    /// An empty filter in `memory`, with no allocation.
+    ///
+    /// Writes through `&self` are always atomic, so forked processes may share the memory.
+    ///
+    /// # Errors
+    /// [`Error::BufferTooSmall`] if it is shorter than [`Plan::memory_needed`].
+    pub fn new_in(plan: &Plan, memory: &'a mut [u8]) -> Result<Self, Error> {
+        Ok(Self { plan: *plan, memory: Memory::within(memory, plan.bytes, plan.is_framed())? })
+    }
+
+    #[inline(always)]
+    fn writer(&self, sharing: Sharing) -> Writer<'_> {
+        // The other kinds need so few atomics that they stay free of locks.
+        self.memory.writer(sharing, self.plan.kind == Kind::Classic)
+    }
+}
+
+impl<'a, A> Filter<'a, A> {
+    pub(crate) fn from_parts((plan, memory): (Plan, Memory<'a, A>)) -> Self {
+        Self { plan, memory }
+    }
+
+    /// The kind, size and capacity.
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    /// An independent, writable copy.
+    ///
+    /// # Errors
+    /// [`Error::NoMemory`].
+    pub fn try_clone(&self) -> Result<Filter<'static>, Error> {
+        let mut array = Heap::with_capacity(self.plan.bytes, self.plan.is_framed())?;
+        array.append(self.memory.cells());
+        Ok(Filter { plan: self.plan, memory: array.into_memory() })
+    }
+}
+
+impl<A> std::fmt::Debug for Filter<'_, A> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Filter").field("plan", &self.plan).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,4 @@
+//! Key hashes. Stored filters depend on every bit of them, so they never change.
+
+pub mod fold;
+pub mod murmur;

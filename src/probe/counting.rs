@@ -1,0 +1,184 @@
+//! The counting filter: the blocked filter's rounds, over four-bit counters.
+//!
+//! A block is one cache line: two vectors. A lane has sixteen counters, eight in each of them.
+//! A counter that reaches 15 has lost count, so it stays there and never costs another key.
+
+use super::blocked::{cell_numbers, rounds_over_blocks};
+use super::{Hash, Insert, Probe};
+use crate::cells::{Access, Blocks, Cells, Combine, Mode};
+use crate::cpu::{Isa, Lanes};
+use crate::sizing::Plan;
+use crate::sizing::blocks::LANES;
+
+const FULL: u32 = 15;
+
+#[derive(Clone, Copy)]
+pub struct Counting<'a, M>(Blocks<'a, M, 2>);
+
+impl<'a, M: Access> Counting<'a, M> {
+    #[inline(always)]
+    pub fn new(cells: Cells<'a, M>) -> Option<Self> {
+        Blocks::new(cells).map(Self)
+    }
+}
+
+/// A key's counters in one vector. Both fields are 0 in lanes whose counter is in the other vector.
+#[derive(Clone, Copy)]
+struct Counters<L> {
+    ones: L,
+    fields: L,
+}
+
+impl<L: Lanes> Counters<L> {
+    /// ```text
+    /// shift = 4 * cell, in the first vector; (4 * cell + 32) % 64, in the second
+    /// ones, fields = 1 << shift, 15 << shift   (0 from 32 on)
+    /// ```
+    #[inline(always)]
+    fn of(isa: impl Isa<Lanes = L>, word: u64) -> [Self; 2] {
+        let first = cell_numbers(isa, word, 6).and(isa.splat(60));
+        let second = first.add(isa.splat(32)).and(isa.splat(63));
+        let (one, full) = (isa.splat(1), isa.splat(FULL));
+        [
+            Self { ones: one.shl(first), fields: full.shl(first) },
+            Self { ones: one.shl(second), fields: full.shl(second) },
+        ]
+    }
+
+    /// `ones`, less those of counters that are full.
+    #[inline(always)]
+    fn movable(self, lanes: L) -> L {
+        self.ones.without(lanes.and(self.fields).eq(self.fields))
+    }
+}
+
+#[inline(always)]
+fn all_above_zero<I: Isa>(isa: I, counters: [Counters<I::Lanes>; 2], block: [I::Lanes; 2]) -> bool {
+    block[0].and(counters[0].fields).or(block[1].and(counters[1].fields)).eq(isa.splat(0)).is_zero()
+}
+
+impl<M: Access> Probe for Counting<'_, M> {
+    rounds_over_blocks!();
+
+    #[inline(always)]
+    fn test(self, isa: impl Isa, word: u64) -> bool {
+        let [first, second] = self.0.pick(word);
+        all_above_zero(isa, Counters::of(isa, word), [first.load(isa), second.load(isa)])
+    }
+}
+
+impl<M: Mode> Insert for Counting<'_, M> {
+    #[inline(always)]
+    fn insert(self, isa: impl Isa, word: u64) -> bool {
+        let ([first, second], counters) = (self.0.pick(word), Counters::of(isa, word));
+        let before = [
+            first.update(
+                isa,
+                #[inline(always)]
+                |lanes| lanes.add(counters[0].movable(lanes)),
+            ),
+            second.update(
+                isa,
+                #[inline(always)]
+                |lanes| lanes.add(counters[1].movable(lanes)),
+            ),
+        ];
+        all_above_zero(isa, counters, before)
+    }
+}
+
+impl<M: Mode> Counting<'_, M> {
+    /// Counts down. A counter at 0 stays, or it would borrow from its neighbour.
+    #[inline(always)]
+    pub(super) fn decrement(self, isa: impl Isa, word: u64) {
+        for (vector, counters) in self.0.pick(word).into_iter().zip(Counters::of(isa, word)) {
+            vector.update(
+                isa,
+                #[inline(always)]
+                |lanes| {
+                    let empty = lanes.and(counters.fields).eq(isa.splat(0));
+                    lanes.sub(counters.movable(lanes).without(empty))
+                },
+            );
+        }
+    }
+}
+
+/// Applies `rule` to the even counters and to the odd ones, each with a byte to itself.
+#[inline(always)]
+fn each_counter<I: Isa>(
+    isa: I,
+    ours: I::Lanes,
+    theirs: I::Lanes,
+    rule: impl Fn(I::Lanes, I::Lanes) -> I::Lanes,
+) -> I::Lanes {
+    let (low, four) = (isa.splat(0x0f0f_0f0f), isa.splat(4));
+    let even = rule(ours.and(low), theirs.and(low)).and(low);
+    let odd = rule(ours.shr(four).and(low), theirs.shr(four).and(low)).and(low);
+    even.or(odd.shl(four))
+}
+
+/// 15 in each byte that has the bit of 16 set, 0 in the others.
+#[inline(always)]
+fn where_carried<I: Isa>(isa: I, bytes: I::Lanes) -> I::Lanes {
+    let carries = bytes.and(isa.splat(0x1010_1010));
+    carries.sub(carries.shr(isa.splat(4)))
+}
+
+/// Merges arrays of counters: `min(ours + theirs, 15)`.
+#[derive(Clone, Copy)]
+pub struct CappedSum;
+
+impl Combine for CappedSum {
+    #[inline(always)]
+    fn apply<I: Isa>(self, isa: I, ours: I::Lanes, theirs: I::Lanes) -> I::Lanes {
+        each_counter(
+            isa,
+            ours,
+            theirs,
+            #[inline(always)]
+            |a, b| a.add(b).or(where_carried(isa, a.add(b))),
+        )
+    }
+}
+
+/// Intersects arrays of counters: `min(ours, theirs)`.
+#[derive(Clone, Copy)]
+pub struct Minimum;
+
+impl Combine for Minimum {
+    #[inline(always)]
+    fn apply<I: Isa>(self, isa: I, ours: I::Lanes, theirs: I::Lanes) -> I::Lanes {
+        each_counter(
+            isa,
+            ours,
+            theirs,
+            #[inline(always)]
+            |a, b| {
+                // `16 + a - b` keeps its bit of 16 exactly where a >= b.
+                let excess = a.or(isa.splat(0x1010_1010)).sub(b);
+                a.sub(excess.and(where_carried(isa, excess)))
+            },
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cpu::Portable;
+
+    fn assert_for_all_bytes(rule: impl Combine, expected: impl Fn(u8, u8) -> u8) {
+        for (a, b) in (0..=255_u8).flat_map(|a| (0..=255_u8).map(move |b| (a, b))) {
+            let byte = expected(a & 15, b & 15) | expected(a >> 4, b >> 4) << 4;
+            let lanes = |byte| Portable.splat(u32::from_le_bytes([byte; 4]));
+            assert_eq!(rule.apply(Portable, lanes(a), lanes(b)), lanes(byte), "{a:#x} and {b:#x}");
+        }
+    }
+
+    #[test]
+    fn counters_combine_without_disturbing_their_neighbours() {
+        assert_for_all_bytes(CappedSum, |a, b| (a + b).min(15));
+        assert_for_all_bytes(Minimum, u8::min);
+    }
+}

@@ -1,0 +1,105 @@
+//! The two ways in which a batch holds its keys.
+
+use super::Hasher;
+
+pub trait Keys: Copy {
+    fn count(self) -> usize;
+    /// Up to `count` keys from number `first` on.
+    fn part(self, first: usize, count: usize) -> Self;
+    fn for_each(self, visit: impl FnMut(&[u8]));
+    fn hash_all(self, hasher: impl Hasher, firsts: &mut [u64], steps: &mut [u64]);
+}
+
+impl<K: AsRef<[u8]>> Keys for &[K] {
+    #[inline(always)]
+    fn count(self) -> usize {
+        self.len()
+    }
+
+    #[inline(always)]
+    fn part(self, first: usize, count: usize) -> Self {
+        part(self, first, count)
+    }
+
+    #[inline(always)]
+    fn for_each(self, mut visit: impl FnMut(&[u8])) {
+        for key in self {
+            visit(key.as_ref());
+        }
+    }
+
+    #[inline(always)]
+    fn hash_all(self, hasher: impl Hasher, firsts: &mut [u64], steps: &mut [u64]) {
+        hasher.hash_all(self.iter().map(K::as_ref), firsts, steps);
+    }
+}
+
+/// Keys of one length, back to back.
+#[derive(Clone, Copy)]
+pub struct Packed<'a> {
+    bytes: &'a [u8],
+    key_len: usize,
+    count: usize,
+}
+
+impl<'a> Packed<'a> {
+    /// `None` unless `bytes` is exactly `count` keys long.
+    #[inline(always)]
+    pub fn new(bytes: &'a [u8], key_len: usize, count: usize) -> Option<Self> {
+        (key_len.checked_mul(count) == Some(bytes.len())).then_some(Self { bytes, key_len, count })
+    }
+
+    #[inline(always)]
+    fn iter(self) -> impl Iterator<Item = &'a [u8]> + Clone {
+        (0..self.count).map(move |index| {
+            self.bytes
+                .get(index * self.key_len..)
+                .and_then(|rest| rest.get(..self.key_len))
+                .unwrap_or_default()
+        })
+    }
+
+    /// With the length a constant, hashing has no branch and runs on several keys a vector.
+    #[inline(always)]
+    fn fixed<const LEN: usize>(self) -> impl Iterator<Item = &'a [u8]> + Clone {
+        self.bytes.as_chunks::<LEN>().0.iter().map(|key| key.as_slice())
+    }
+}
+
+impl Keys for Packed<'_> {
+    #[inline(always)]
+    fn count(self) -> usize {
+        self.count
+    }
+
+    #[inline(always)]
+    fn part(self, first: usize, count: usize) -> Self {
+        let first = first.min(self.count);
+        let count = count.min(self.count - first);
+        Self { bytes: part(self.bytes, first * self.key_len, count * self.key_len), count, ..self }
+    }
+
+    #[inline(always)]
+    fn for_each(self, mut visit: impl FnMut(&[u8])) {
+        for key in self.iter() {
+            visit(key);
+        }
+    }
+
+    #[inline(always)]
+    fn hash_all(self, hasher: impl Hasher, firsts: &mut [u64], steps: &mut [u64]) {
+        match self.key_len {
+            4 => hasher.hash_all(self.fixed::<4>(), firsts, steps),
+            8 => hasher.hash_all(self.fixed::<8>(), firsts, steps),
+            16 => hasher.hash_all(self.fixed::<16>(), firsts, steps),
+            32 => hasher.hash_all(self.fixed::<32>(), firsts, steps),
+            _ => hasher.hash_all(self.iter(), firsts, steps),
+        }
+    }
+}
+
+#[inline(always)]
+fn part<T>(items: &[T], first: usize, count: usize) -> &[T] {
+    let rest = items.get(first..).unwrap_or_default();
+    &rest[..count.min(rest.len())]
+}
