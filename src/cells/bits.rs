@@ -1,6 +1,7 @@
 //! An array seen as single bits.
 
 use std::marker::PhantomData;
+use std::num::NonZeroU64;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
@@ -26,16 +27,22 @@ impl<'a, M: Copy> Bits<'a, M> {
     }
 
     #[inline(always)]
+    pub fn at_most(self, count: NonZeroU64) -> Self {
+        Self { count: self.count.min(count.get()), ..self }
+    }
+
+    #[inline(always)]
     pub fn count(self) -> u64 {
         self.count
     }
 
+    /// The byte, and the number of the bit. A rotation takes that modulo 8 for free.
     #[inline(always)]
     fn pick(self, word: u64) -> (&'a AtomicU8, u32) {
         let bit = scale(word, self.count);
         // SAFETY: `bit < count`, which `new` checked against the array. Relaxed loads of one byte
         // are allowed on read-only memory, and stores need a `Mode`.
-        (unsafe { self.start.add(bit / 8).cast().as_ref() }, bit as u32 % 8)
+        (unsafe { self.start.add(bit / 8).cast().as_ref() }, bit as u32)
     }
 
     #[inline(always)]
@@ -43,25 +50,25 @@ impl<'a, M: Copy> Bits<'a, M> {
         crate::cpu::prefetch(self.pick(word).0.as_ptr());
     }
 
+    /// The bit comes as the lowest of a byte, so that several combine with one AND each.
     #[inline(always)]
-    pub fn get(self, word: u64) -> bool {
+    pub fn get(self, word: u64) -> u8 {
         let (byte, place) = self.pick(word);
-        (u32::from(byte.load(Relaxed)) >> place) & 1 != 0
+        byte.load(Relaxed).rotate_right(place)
     }
 }
 
 impl<M: Mode> Bits<'_, M> {
-    /// Sets a bit, and returns whether it was set already.
+    /// Sets a bit, and returns what `get` gave before.
     #[inline(always)]
-    pub fn set(self, word: u64) -> bool {
+    pub fn set(self, word: u64) -> u8 {
         let (byte, place) = self.pick(word);
-        let old = u32::from(byte.load(Relaxed));
-        let was_set = (old >> place) & 1 != 0;
+        let old = byte.load(Relaxed).rotate_right(place);
         if !M::ATOMIC {
-            byte.store((old | 1 << place) as u8, Relaxed);
-        } else if !was_set {
-            byte.fetch_or(1 << place, Relaxed);
+            byte.store((old | 1).rotate_left(place), Relaxed);
+        } else if old & 1 == 0 {
+            byte.fetch_or(1_u8.rotate_left(place), Relaxed);
         }
-        was_set
+        old
     }
 }

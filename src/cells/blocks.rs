@@ -71,19 +71,22 @@ impl<M: Mode> Vector<'_, M> {
     #[inline(always)]
     pub fn update<I: Isa>(&self, isa: I, change: impl Fn(I::Lanes) -> I::Lanes) -> I::Lanes {
         let first_seen = self.load(isa);
-        let (mut old, mut new) = (first_seen, change(first_seen));
         if !M::ATOMIC {
             // SAFETY: see `at`.
-            unsafe { new.store(self.start.as_ptr()) };
+            unsafe { change(first_seen).store(self.start.as_ptr()) };
             return first_seen;
         }
-        for piece in 0..I::Lanes::PIECES {
+        let (mut old, mut piece) = (first_seen, 0);
+        loop {
+            let new = change(old);
             // SAFETY: see `at`.
-            while !unsafe { old.exchange(new, self.start.as_ptr(), piece) } {
-                old = self.load(isa);
-                new = change(old);
+            while unsafe { old.exchange(new, self.start.as_ptr(), piece) } {
+                piece += 1;
+                if piece == I::Lanes::PIECES {
+                    return first_seen;
+                }
             }
+            old = self.load(isa);
         }
-        first_seen
     }
 }

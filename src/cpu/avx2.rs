@@ -3,7 +3,7 @@
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
-use super::lanes::{Isa, Lanes, read_shared};
+use super::lanes::{Isa, Lanes, Shifts, pairs_of_halves, read_shared};
 
 #[derive(Clone, Copy)]
 pub struct Avx2(());
@@ -20,19 +20,21 @@ impl Avx2 {
 #[derive(Clone, Copy)]
 pub struct Vector(__m256i);
 
+impl Vector {
+    #[inline(always)]
+    pub(super) fn register(self) -> __m256i {
+        self.0
+    }
+}
+
 impl Isa for Avx2 {
     type Lanes = Vector;
+    pairs_of_halves!();
 
     #[inline(always)]
     fn lanes(self, values: [u32; 8]) -> Vector {
         // SAFETY: same size, and every bit pattern is valid.
         Vector(unsafe { transmute::<[u32; 8], __m256i>(values) })
-    }
-
-    #[inline(always)]
-    fn splat(self, value: u32) -> Vector {
-        // SAFETY: `self` proves AVX2.
-        Vector(unsafe { _mm256_set1_epi32(value.cast_signed()) })
     }
 
     #[inline(always)]
@@ -47,10 +49,19 @@ macro_rules! intrinsics {
         #[inline(always)]
         fn $name(self, other: Self) -> Self {
             let ($a, $b) = (self.0, other.0);
-            // SAFETY: `self` proves AVX2.
+            // SAFETY: `self` proves that the CPU has the instruction.
             Self(unsafe { $result })
         }
     )*};
+}
+pub(super) use intrinsics;
+
+impl Shifts for Vector {
+    intrinsics! {
+        mul: |a, b| _mm256_mullo_epi32(a, b);
+        shl: |a, b| _mm256_sllv_epi32(a, b);
+        shr: |a, b| _mm256_srlv_epi32(a, b);
+    }
 }
 
 impl Lanes for Vector {
@@ -63,9 +74,6 @@ impl Lanes for Vector {
         without: |a, b| _mm256_andnot_si256(b, a);
         add: |a, b| _mm256_add_epi32(a, b);
         sub: |a, b| _mm256_sub_epi32(a, b);
-        mul: |a, b| _mm256_mullo_epi32(a, b);
-        shl: |a, b| _mm256_sllv_epi32(a, b);
-        shr: |a, b| _mm256_srlv_epi32(a, b);
         eq: |a, b| _mm256_cmpeq_epi32(a, b);
     }
 

@@ -8,12 +8,21 @@ pub const LANES_BYTES: usize = 32;
 /// An instruction set. Holding a value proves that the CPU supports it.
 pub trait Isa: Copy {
     type Lanes: Lanes;
+    type Pair: Pair;
 
     fn lanes(self, values: [u32; 8]) -> Self::Lanes;
 
     #[inline(always)]
     fn splat(self, value: u32) -> Self::Lanes {
         self.lanes([value; 8])
+    }
+
+    fn pair(self, low: Self::Lanes, high: Self::Lanes) -> Self::Pair;
+
+    /// The low 32 bits of each word, in all lanes of its half.
+    #[inline(always)]
+    fn splat_low_halves(self, words: &[u64; 2]) -> Self::Pair {
+        self.pair(self.splat(words[0] as u32), self.splat(words[1] as u32))
     }
 
     /// Reads memory that other threads may be writing. Each byte is one that it held at some time.
@@ -23,8 +32,62 @@ pub trait Isa: Copy {
     unsafe fn load(self, from: *const u8) -> Self::Lanes;
 }
 
+/// What it takes to make masks, in 32-bit lanes.
+pub trait Shifts: Copy {
+    fn mul(self, other: Self) -> Self;
+    /// Counts are below 64, and from 32 on give 0.
+    fn shl(self, counts: Self) -> Self;
+    /// Counts are below 32.
+    fn shr(self, counts: Self) -> Self;
+}
+
+/// The lanes of two keys, in one register if the CPU has such.
+pub trait Pair: Shifts {
+    /// `self` has one bit in each lane. Gives 0 for each half of `blocks` that has all eight.
+    fn misses(self, blocks: Self) -> [u8; 2];
+}
+
+#[derive(Clone, Copy)]
+pub struct Halves<L>(pub L, pub L);
+
+macro_rules! on_both_halves {
+    ($($name:ident),*) => {$(
+        #[inline(always)]
+        fn $name(self, other: Self) -> Self {
+            Self(self.0.$name(other.0), self.1.$name(other.1))
+        }
+    )*};
+}
+
+impl<L: Lanes> Shifts for Halves<L> {
+    on_both_halves!(mul, shl, shr);
+}
+
+impl<L: Lanes> Pair for Halves<L> {
+    #[inline(always)]
+    fn misses(self, blocks: Self) -> [u8; 2] {
+        [
+            u8::from(!self.0.without(blocks.0).is_zero()),
+            u8::from(!self.1.without(blocks.1).is_zero()),
+        ]
+    }
+}
+
+/// Completes an [`Isa`] whose registers hold no more than one key's lanes.
+macro_rules! pairs_of_halves {
+    () => {
+        type Pair = $crate::cpu::lanes::Halves<Self::Lanes>;
+
+        #[inline(always)]
+        fn pair(self, low: Self::Lanes, high: Self::Lanes) -> Self::Pair {
+            $crate::cpu::lanes::Halves(low, high)
+        }
+    };
+}
+pub(super) use pairs_of_halves;
+
 /// Eight 32-bit lanes. Arithmetic wraps.
-pub trait Lanes: Copy {
+pub trait Lanes: Shifts {
     /// How many atomic operations it takes to replace all lanes.
     const PIECES: usize = 4;
 
@@ -35,11 +98,6 @@ pub trait Lanes: Copy {
     fn without(self, other: Self) -> Self;
     fn add(self, other: Self) -> Self;
     fn sub(self, other: Self) -> Self;
-    fn mul(self, other: Self) -> Self;
-    /// Counts are below 64, and from 32 on give 0.
-    fn shl(self, counts: Self) -> Self;
-    /// Counts are below 32.
-    fn shr(self, counts: Self) -> Self;
     /// All ones in the lanes that are equal, 0 in the others.
     fn eq(self, other: Self) -> Self;
     fn is_zero(self) -> bool;
@@ -107,7 +165,7 @@ mod tests {
     }
 
     dispatch! {
-        fn on_this_cpu(isa, a: [u32; 8], b: [u32; 8]) -> ([[u32; 8]; 9], bool) {
+        fn on_this_cpu(isa <= WIDE, a: [u32; 8], b: [u32; 8]) -> ([[u32; 8]; 9], bool) {
             every_operation(isa, a, b)
         }
     }

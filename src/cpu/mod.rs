@@ -4,6 +4,9 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+mod dispatch;
 mod lanes;
 #[cfg(target_arch = "aarch64")]
 mod neon;
@@ -12,12 +15,13 @@ mod portable;
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-#[cfg(target_arch = "x86_64")]
-pub use avx2::Avx2;
-pub use lanes::{Isa, LANES_BYTES, Lanes};
+pub(crate) use dispatch::dispatch;
+pub use lanes::{Isa, LANES_BYTES, Lanes, Pair, Shifts};
 #[cfg(target_arch = "aarch64")]
 pub use neon::Neon;
 pub use portable::Portable;
+#[cfg(target_arch = "x86_64")]
+pub use {avx2::Avx2, avx512::Avx512};
 
 /// Each level needs all that the ones below it need.
 pub mod level {
@@ -25,7 +29,7 @@ pub mod level {
     pub const PORTABLE: u8 = 1;
     /// AVX2 or NEON.
     pub const VECTOR: u8 = 2;
-    /// AVX-512: the lanes of AVX2, with twice the width for loops that the compiler vectorizes.
+    /// AVX-512.
     pub const WIDE: u8 = 3;
 }
 
@@ -104,64 +108,6 @@ pub fn instruction_set() -> &'static str {
     NAMES.iter().find(|&&(level, _)| level == current_level()).map_or("portable", |&(_, name)| name)
 }
 
-/// Defines a function whose body is compiled once for each instruction set.
-///
-/// The first parameter names the body's [`Isa`]; callers leave it out. What the body calls must be
-/// `#[inline(always)]` to share its instruction set.
-macro_rules! dispatch {
-    ($(#[$attribute:meta])* $visibility:vis fn $name:ident $(<$generic:ident $(: $bound:path)?>)? ($isa:ident, $($argument:ident: $type:ty),* $(,)?) $(-> $result:ty)? $body:block) => {
-        $(#[$attribute])*
-        #[inline(always)]
-        #[allow(unsafe_code)]
-        $visibility fn $name $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
-            use $crate::cpu::{self, level};
-
-            #[inline(always)]
-            fn body $(<$generic $(: $bound)?>)? ($isa: impl cpu::Isa, $($argument: $type),*) $(-> $result)? $body
-
-            #[cfg(target_arch = "x86_64")]
-            #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,cmpxchg16b")]
-            #[inline]
-            fn avx2 $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
-                body(cpu::Avx2::new(), $($argument),*)
-            }
-
-            #[cfg(target_arch = "x86_64")]
-            #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,cmpxchg16b,avx512vl,avx512bw,avx512dq,avx512vpopcntdq")]
-            #[inline]
-            fn avx512 $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
-                body(cpu::Avx2::new(), $($argument),*)
-            }
-
-            // Also takes the first call, so that the others spill no register for it.
-            #[inline(never)]
-            fn portable $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
-                if cpu::current_level() == level::UNKNOWN {
-                    cpu::choose_level();
-                    return $name($($argument),*);
-                }
-                body(cpu::Portable, $($argument),*)
-            }
-
-            let current = cpu::current_level();
-            #[cfg(target_arch = "x86_64")]
-            if current == level::WIDE {
-                // SAFETY: the level is this high only on a CPU with these features.
-                return unsafe { avx512($($argument),*) };
-            } else if current == level::VECTOR {
-                // SAFETY: as above.
-                return unsafe { avx2($($argument),*) };
-            }
-            #[cfg(target_arch = "aarch64")]
-            if current == level::VECTOR {
-                return body(cpu::Neon, $($argument),*);
-            }
-            portable($($argument),*)
-        }
-    };
-}
-pub(crate) use dispatch;
-
 /// Starts to fetch the cache line at `address`, which need not be valid.
 #[inline(always)]
 pub fn prefetch(address: *const u8) {
@@ -177,3 +123,19 @@ pub fn prefetch(address: *const u8) {
         std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
     }
 }
+
+/// Hides where a value came from, at no cost. Without it LLVM turns one running sum into one for
+/// each step of an unrolled loop, and runs out of registers.
+#[inline(always)]
+pub fn opaque(mut value: u64) -> u64 {
+    // SAFETY: the template is empty.
+    unsafe {
+        std::arch::asm!("/* {} */", inout(reg) value, options(pure, nomem, nostack, preserves_flags))
+    };
+    value
+}
+
+/// Marks a path as rare, so that the common one runs straight through.
+#[cold]
+#[inline]
+pub fn unlikely() {}

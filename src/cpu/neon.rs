@@ -3,13 +3,14 @@
 use std::arch::aarch64::*;
 use std::mem::transmute;
 
-use super::lanes::{Isa, Lanes, read_shared};
+use super::lanes::{Isa, Lanes, Shifts, pairs_of_halves, read_shared};
 
 #[derive(Clone, Copy)]
 pub struct Neon;
 
 impl Isa for Neon {
     type Lanes = [uint32x4_t; 2];
+    pairs_of_halves!();
 
     #[inline(always)]
     fn lanes(self, values: [u32; 8]) -> Self::Lanes {
@@ -35,6 +36,14 @@ macro_rules! half_by_half {
     )*};
 }
 
+impl Shifts for [uint32x4_t; 2] {
+    half_by_half! {
+        mul: |a, b| vmulq_u32(a, b);
+        shl: |a, b| vshlq_u32(a, vreinterpretq_s32_u32(b));
+        shr: |a, b| vshlq_u32(a, vnegq_s32(vreinterpretq_s32_u32(b)));
+    }
+}
+
 impl Lanes for [uint32x4_t; 2] {
     half_by_half! {
         and: |a, b| vandq_u32(a, b);
@@ -42,9 +51,6 @@ impl Lanes for [uint32x4_t; 2] {
         without: |a, b| vbicq_u32(a, b);
         add: |a, b| vaddq_u32(a, b);
         sub: |a, b| vsubq_u32(a, b);
-        mul: |a, b| vmulq_u32(a, b);
-        shl: |a, b| vshlq_u32(a, vreinterpretq_s32_u32(b));
-        shr: |a, b| vshlq_u32(a, vnegq_s32(vreinterpretq_s32_u32(b)));
         eq: |a, b| vceqq_u32(a, b);
     }
 

@@ -1,12 +1,13 @@
 //! Lanes in plain Rust, for any CPU.
 
-use super::lanes::{Isa, Lanes, read_shared};
+use super::lanes::{Isa, Lanes, Shifts, pairs_of_halves, read_shared};
 
 #[derive(Clone, Copy)]
 pub struct Portable;
 
 impl Isa for Portable {
     type Lanes = [u32; 8];
+    pairs_of_halves!();
 
     #[inline(always)]
     fn lanes(self, values: [u32; 8]) -> [u32; 8] {
@@ -32,6 +33,14 @@ macro_rules! lane_by_lane {
     )*};
 }
 
+impl Shifts for [u32; 8] {
+    lane_by_lane! {
+        mul: |a, b| a.wrapping_mul(b);
+        shl: |a, b| a.unbounded_shl(b);
+        shr: |a, b| a.wrapping_shr(b);
+    }
+}
+
 impl Lanes for [u32; 8] {
     lane_by_lane! {
         and: |a, b| a & b;
@@ -39,9 +48,6 @@ impl Lanes for [u32; 8] {
         without: |a, b| a & !b;
         add: |a, b| a.wrapping_add(b);
         sub: |a, b| a.wrapping_sub(b);
-        mul: |a, b| a.wrapping_mul(b);
-        shl: |a, b| a.unbounded_shl(b);
-        shr: |a, b| a.wrapping_shr(b);
         eq: |a, b| u32::from(a == b).wrapping_neg();
     }
 

@@ -9,6 +9,7 @@ use std::ptr::NonNull;
 
 use crate::cells::{Memory, Owner, ReadOnly, Sharing, Writable};
 use crate::format::native;
+use crate::hash::fold::Secret;
 use crate::{Filter, Kind, Plan};
 
 /// One filter. The caller provides the struct, and an init or load call fills it.
@@ -65,6 +66,7 @@ impl Tag {
     const BORROWED: u8 = 1 << 3;
     const ONE_WRITER: u8 = 1 << 4;
 
+    #[inline(always)]
     fn new(kind: Kind, flags: u8) -> Self {
         Self(match (kind, flags) {
             (Kind::Classic, 0) => Self::LIBBLOOM,
@@ -126,7 +128,10 @@ pub type Lent<'a, A> = ManuallyDrop<Filter<'a, A>>;
 #[inline(always)]
 pub unsafe fn to_read<'a>(handle: *const bloom) -> Result<Lent<'a, ReadOnly>, Unusable> {
     // SAFETY: the caller's promise.
-    unsafe { handle.as_ref().ok_or(Unusable::Null)?.lend() }
+    unsafe {
+        let handle = handle.as_ref().ok_or(Unusable::Null)?;
+        handle.lend(Tag(handle.ready))
+    }
 }
 
 /// # Safety
@@ -136,7 +141,36 @@ pub unsafe fn to_write<'a>(handle: *const bloom) -> Result<Lent<'a, Writable>, U
     // SAFETY: the caller's promise; the tag says whether the array may be written.
     unsafe {
         let handle = handle.as_ref().ok_or(Unusable::Null)?;
-        if Tag(handle.ready).has(Tag::READ_ONLY) { Err(Unusable::ReadOnly) } else { handle.lend() }
+        if Tag(handle.ready).has(Tag::READ_ONLY) {
+            Err(Unusable::ReadOnly)
+        } else {
+            handle.lend(Tag(handle.ready))
+        }
+    }
+}
+
+/// Calls `body` if the filter is as the init functions make it. Each kind gets a copy of `body`,
+/// in which all that follows from the tag is constant.
+///
+/// # Safety
+/// See [`super`].
+#[inline(always)]
+pub unsafe fn with_ordinary<A, T>(
+    handle: *const bloom,
+    body: impl Fn(&Filter<'_, A>) -> Option<T>,
+) -> Option<T> {
+    // SAFETY: the caller's promise; none of these tags is read-only.
+    unsafe {
+        let handle = handle.as_ref()?;
+        if handle.ready == Tag::new(Kind::Blocked, 0).0 {
+            body(&*handle.lend(Tag::new(Kind::Blocked, 0)).ok()?)
+        } else if handle.ready == Tag::LIBBLOOM {
+            body(&*handle.lend(Tag(Tag::LIBBLOOM)).ok()?)
+        } else if handle.ready == Tag::new(Kind::Counting, 0).0 {
+            body(&*handle.lend(Tag::new(Kind::Counting, 0)).ok()?)
+        } else {
+            None
+        }
     }
 }
 
@@ -214,13 +248,13 @@ impl bloom {
     /// # Safety
     /// See [`super`]. If `A` is [`Writable`], the array is.
     #[inline(always)]
-    unsafe fn lend<'a, A>(&self) -> Result<Lent<'a, A>, Unusable> {
-        let (tag, kind) = (Tag(self.ready), self.kind());
+    unsafe fn lend<'a, A>(&self, tag: Tag) -> Result<Lent<'a, A>, Unusable> {
+        let kind = tag.kind();
         let start = NonNull::new(self.bf).filter(|_| tag.0 != 0).ok_or(Unusable::NotReady)?;
-        let (entries, secrets) = match kind {
-            Kind::Classic => (self.entries.into(), [0; 2]),
+        let (entries, secret) = match kind {
+            Kind::Classic => (self.entries.into(), Secret::NONE),
             // SAFETY: see `hold`.
-            _ => native::entries_and_secrets(unsafe {
+            _ => native::entries_and_secret(unsafe {
                 start.sub(native::HEADER_BYTES).cast::<native::Fields>().as_ref()
             }),
         };
@@ -231,7 +265,7 @@ impl bloom {
             bits: self.bits,
             bytes: self.bytes as usize,
             hashes: self.hashes,
-            secrets,
+            secret,
             version: [self.major, self.minor],
             bits_per_entry: self.bpe,
         };

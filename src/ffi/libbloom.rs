@@ -3,10 +3,10 @@
 use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::ptr::NonNull;
 
-use super::handle::{Unusable, bloom, to_read, to_write};
+use super::handle::{Unusable, bloom, to_read, to_write, with_ordinary};
 use super::{bytes, file_name, set_errno};
 use crate::format::{self, FileSource};
-use crate::{Error, Filter, Kind};
+use crate::{Error, Filter, Kind, View, cpu};
 
 /// Makes an empty filter for `entries` keys (1000 or more) at a false-positive rate of `error`
 /// (between 0 and 1). Whatever the struct held is overwritten, not freed.
@@ -42,10 +42,15 @@ pub unsafe extern "C" fn bloom_check(
     len: c_int,
 ) -> c_int {
     // SAFETY: the contract of every export.
-    match unsafe { (to_read(bloom), bytes(buffer, len as usize)) } {
-        (Ok(filter), Some(key)) => filter.check(key).into(),
-        (Ok(_), None) => -1,
-        (Err(why), _) => complain(bloom, why),
+    unsafe {
+        with_key(
+            bloom,
+            buffer,
+            len,
+            #[inline(always)]
+            |filter: &View<'_>, key| Some(filter.check_code(key)),
+            check_anything,
+        )
     }
 }
 
@@ -55,10 +60,75 @@ pub unsafe extern "C" fn bloom_check(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloom_add(bloom: *mut bloom, buffer: *const c_void, len: c_int) -> c_int {
     // SAFETY: the contract of every export.
-    match unsafe { (to_write(bloom), bytes(buffer, len as usize)) } {
-        (Ok(filter), Some(key)) => filter.add(key).into(),
-        (Ok(_), None) => -1,
-        (Err(why), _) => complain(bloom, why),
+    unsafe {
+        with_key(
+            bloom,
+            buffer,
+            len,
+            #[inline(always)]
+            |filter: &Filter<'_>, key| {
+                Some(filter.add_to(filter.memory.sole_writer(filter.memory.sharing())?, key))
+            },
+            add_anything,
+        )
+    }
+}
+
+type KeyCall = unsafe extern "C" fn(*mut bloom, *const c_void, c_int) -> c_int;
+
+/// Tries `quick` on the filters that the init functions make, and leaves the rest to `general`.
+///
+/// # Safety
+/// The contract of every export.
+#[inline(always)]
+unsafe fn with_key<A>(
+    handle: *mut bloom,
+    buffer: *const c_void,
+    len: c_int,
+    quick: impl Fn(&Filter<'_, A>, &[u8]) -> Option<c_int>,
+    general: KeyCall,
+) -> c_int {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if !buffer.is_null() && len >= 0 {
+            let key = std::slice::from_raw_parts(buffer.cast(), len as usize);
+            if let Some(answer) = with_ordinary(
+                handle,
+                #[inline(always)]
+                |filter| quick(filter, key),
+            ) {
+                return answer;
+            }
+        }
+        cpu::unlikely();
+        general(handle, buffer, len)
+    }
+}
+
+#[inline(never)]
+unsafe extern "C" fn check_anything(
+    handle: *mut bloom,
+    buffer: *const c_void,
+    len: c_int,
+) -> c_int {
+    // SAFETY: the contract of every export.
+    match unsafe { to_read(handle) } {
+        // SAFETY: as above.
+        Ok(filter) => {
+            unsafe { bytes(buffer, len as usize) }.map_or(-1, |key| filter.check_code(key))
+        }
+        Err(why) => complain(handle, why),
+    }
+}
+
+#[inline(never)]
+unsafe extern "C" fn add_anything(handle: *mut bloom, buffer: *const c_void, len: c_int) -> c_int {
+    // SAFETY: the contract of every export.
+    match unsafe { to_write(handle) } {
+        // SAFETY: as above.
+        Ok(filter) => unsafe { bytes(buffer, len as usize) }
+            .map_or(-1, |key| filter.add_code(filter.memory.sharing(), key)),
+        Err(why) => complain(handle, why),
     }
 }
 

@@ -6,6 +6,8 @@ use crate::cells::{Sharing, with_writer};
 use crate::probe::single::{Add, Check};
 use crate::probe::{Keys, Packed, batch, with_probe};
 
+/// Shorter batches do not repay setting up the stages.
+const SHORT_BATCH: usize = 16;
 /// A writer gives up its turn after this many keys, so that another thread never waits long.
 const KEYS_PER_TURN: usize = 1 << 14;
 
@@ -50,7 +52,15 @@ impl<A> Filter<'_, A> {
     }
 
     #[inline(always)]
-    pub(crate) fn check_batch(&self, keys: impl Keys, report: &mut dyn FnMut(&[bool])) -> usize {
+    pub(crate) fn check_batch(&self, keys: impl Keys, report: &mut impl FnMut(&[bool])) -> usize {
+        if keys.count() < SHORT_BATCH {
+            return one_by_one(
+                keys,
+                report,
+                #[inline(always)]
+                |key| self.check(key),
+            );
+        }
         with_probe!(self.plan, self.memory.cells(), |probe| batch::run(
             Check, probe, &self.plan, keys, report
         ))
@@ -125,8 +135,16 @@ impl Filter<'_> {
         &self,
         sharing: Sharing,
         mut keys: impl Keys,
-        report: &mut dyn FnMut(&[bool]),
+        report: &mut impl FnMut(&[bool]),
     ) -> usize {
+        if keys.count() < SHORT_BATCH {
+            return one_by_one(
+                keys,
+                report,
+                #[inline(always)]
+                |key| self.add_code(sharing, key) != 0,
+            );
+        }
         let mut present = 0;
         while keys.count() > 0 {
             let part = keys.part(0, KEYS_PER_TURN);
@@ -140,6 +158,24 @@ impl Filter<'_> {
         }
         present
     }
+}
+
+#[inline(always)]
+fn one_by_one(
+    keys: impl Keys,
+    report: &mut impl FnMut(&[bool]),
+    answer: impl Fn(&[u8]) -> bool,
+) -> usize {
+    let mut present = 0;
+    keys.for_each(
+        #[inline(always)]
+        |key| {
+            let answer = answer(key);
+            report(&[answer]);
+            present += usize::from(answer);
+        },
+    );
+    present
 }
 
 fn packed(keys: &[u8], key_len: usize) -> Result<Packed<'_>, Error> {

@@ -4,7 +4,7 @@
 //! present", so that even a bug could not cause a false negative.
 
 use super::Filter;
-use crate::cells::{Sharing, with_writer};
+use crate::cells::{Cells, Mode, Sharing, with_writer};
 use crate::probe::single::{self, Add, Check, Remove};
 use crate::probe::{Counting, with_probe};
 use crate::{Error, Kind};
@@ -14,11 +14,16 @@ impl<A> Filter<'_, A> {
     #[inline(always)]
     #[must_use]
     pub fn check(&self, key: impl AsRef<[u8]>) -> bool {
-        let key = key.as_ref();
+        self.check_code(key.as_ref()) != 0
+    }
+
+    /// This and its kin answer as C does: see [`single::run`].
+    #[inline(always)]
+    pub(crate) fn check_code(&self, key: &[u8]) -> i32 {
         with_probe!(self.plan, self.memory.cells(), |probe| single::run(
             Check, probe, &self.plan, key
         ))
-        .unwrap_or(true)
+        .unwrap_or(1)
     }
 }
 
@@ -28,13 +33,13 @@ impl Filter<'_> {
     /// Threads that add the same key at the same moment may all get false.
     #[inline(always)]
     pub fn add(&self, key: impl AsRef<[u8]>) -> bool {
-        self.add_as(self.memory.sharing(), key.as_ref())
+        self.add_code(self.memory.sharing(), key.as_ref()) != 0
     }
 
     /// [`add`](Filter::add) without atomics.
     #[inline(always)]
     pub fn add_mut(&mut self, key: impl AsRef<[u8]>) -> bool {
-        self.add_as(Sharing::Nobody, key.as_ref())
+        self.add_code(Sharing::Nobody, key.as_ref()) != 0
     }
 
     /// Takes back one add of `key`. Returns false, and changes nothing, if the key is absent.
@@ -54,7 +59,7 @@ impl Filter<'_> {
     /// [`Error::WrongKind`] unless the filter is a counting one.
     #[inline(always)]
     pub fn remove(&self, key: impl AsRef<[u8]>) -> Result<bool, Error> {
-        self.remove_as(self.memory.sharing(), key.as_ref())
+        Ok(self.remove_code(self.memory.sharing(), key.as_ref())? != 0)
     }
 
     /// [`remove`](Filter::remove) without atomics.
@@ -63,23 +68,26 @@ impl Filter<'_> {
     /// As for `remove`.
     #[inline(always)]
     pub fn remove_mut(&mut self, key: impl AsRef<[u8]>) -> Result<bool, Error> {
-        self.remove_as(Sharing::Nobody, key.as_ref())
+        Ok(self.remove_code(Sharing::Nobody, key.as_ref())? != 0)
     }
 
     #[inline(always)]
-    fn add_as(&self, sharing: Sharing, key: &[u8]) -> bool {
-        with_writer!(self.writer(sharing), |cells| with_probe!(self.plan, cells, |probe| {
-            single::run(Add, probe, &self.plan, key)
-        }))
-        .unwrap_or(true)
+    pub(crate) fn add_code(&self, sharing: Sharing, key: &[u8]) -> i32 {
+        with_writer!(self.writer(sharing), |cells| self.add_to(cells, key))
     }
 
     #[inline(always)]
-    fn remove_as(&self, sharing: Sharing, key: &[u8]) -> Result<bool, Error> {
+    pub(crate) fn add_to(&self, cells: Cells<'_, impl Mode>, key: &[u8]) -> i32 {
+        with_probe!(self.plan, cells, |probe| single::run(Add, probe, &self.plan, key)).unwrap_or(1)
+    }
+
+    #[inline(always)]
+    pub(crate) fn remove_code(&self, sharing: Sharing, key: &[u8]) -> Result<i32, Error> {
         if self.plan.kind != Kind::Counting {
             return Err(Error::WrongKind);
         }
-        Ok(with_writer!(self.writer(sharing), |cells| Counting::new(cells).is_some_and(
+        Ok(with_writer!(self.writer(sharing), |cells| Counting::new(cells).map_or(
+            0,
             #[inline(always)]
             |probe| single::run(Remove, probe, &self.plan, key)
         )))

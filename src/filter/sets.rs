@@ -76,7 +76,7 @@ impl Filter<'_> {
 }
 
 dispatch! {
-    fn combine_cells(isa, ours: Cells<'_, impl Mode>, theirs: Cells<'_>, rule: impl Combine) {
+    fn combine_cells(isa <= VECTOR, ours: Cells<'_, impl Mode>, theirs: Cells<'_>, rule: impl Combine) {
         ours.combine(isa, theirs, rule);
     }
 }

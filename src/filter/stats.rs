@@ -75,8 +75,8 @@ impl<A> Filter<'_, A> {
         let picks = block_count * f64::from(layout.cells_per_lane).powi(LANES.into());
         let one_round = census.passing_picks / picks
             + keys * f64::from(rounds) / block_count * blocks::SAME_CELLS;
-        let error =
-            one_round.powi(rounds.into()) + blocks::collision_rate(keys, self.plan.secrets[1] != 0);
+        let error = one_round.powi(rounds.into())
+            + blocks::collision_rate(keys, self.plan.secret.is_wide());
         (census.set_cells as f64 / cells, keys, error.min(1.0))
     }
 }

@@ -2,6 +2,7 @@
 
 use super::{get, put};
 use crate::Error;
+use crate::hash::fold::Secret;
 use crate::sizing::{Kind, Plan};
 
 pub const MAGIC: &[u8; 9] = b"libbloom2";
@@ -49,7 +50,7 @@ pub fn decode(header: &[u8]) -> Result<Plan, Error> {
         bits: u64::from_le_bytes(get(header, BITS_AT)),
         bytes: usize::from_le_bytes(get(header, BYTES_AT)),
         hashes: u8::from_le_bytes(get(header, HASHES_AT)),
-        secrets: [0; 2],
+        secret: Secret::NONE,
         version: get(header, VERSION_AT),
         bits_per_entry: f64::from_le_bytes(get(header, BITS_PER_ENTRY_AT)),
     };

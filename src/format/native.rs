@@ -2,7 +2,7 @@
 
 use super::{SEAL_BYTES, get, put};
 use crate::Error;
-use crate::hash::fold::Secrets;
+use crate::hash::fold::Secret;
 use crate::sizing::blocks::{LANES, Layout};
 use crate::sizing::{Kind, Plan, is_probability};
 
@@ -20,7 +20,7 @@ const FIELDS_CHECKSUM_AT: usize = 12;
 const ENTRIES_AT: usize = 16;
 const ERROR_AT: usize = 24;
 const BYTES_AT: usize = 32;
-const SECRETS_AT: [usize; 2] = [40, 48];
+const SECRET_AT: usize = 40;
 
 pub fn encode(plan: &Plan) -> [u8; HEADER_BYTES] {
     let mut header = [0; HEADER_BYTES];
@@ -41,16 +41,15 @@ pub fn fields(plan: &Plan) -> Fields {
     put(&mut fields, ENTRIES_AT, plan.entries.to_le_bytes());
     put(&mut fields, ERROR_AT, plan.error.to_le_bytes());
     put(&mut fields, BYTES_AT, plan.bytes.to_le_bytes());
-    put(&mut fields, SECRETS_AT[0], plan.secrets[0].to_le_bytes());
-    put(&mut fields, SECRETS_AT[1], plan.secrets[1].to_le_bytes());
+    put(&mut fields, SECRET_AT, plan.secret.0.to_le_bytes());
     fields
 }
 
 /// The two parameters for which `struct bloom` has no room.
 #[inline(always)]
-pub fn entries_and_secrets(header: &[u8]) -> (u64, Secrets) {
+pub fn entries_and_secret(header: &[u8]) -> (u64, Secret) {
     let word = |offset| u64::from_le_bytes(get(header, offset));
-    (word(ENTRIES_AT), [word(SECRETS_AT[0]), word(SECRETS_AT[1])])
+    (word(ENTRIES_AT), Secret(word(SECRET_AT)))
 }
 
 /// `header` starts with the magic, and may be cut short.
@@ -65,11 +64,11 @@ pub fn decode(header: &[u8]) -> Result<Plan, Error> {
         [0] => (Kind::Blocked, Layout::BLOCKED),
         _ => (Kind::Counting, Layout::COUNTING),
     };
-    let (entries, secrets) = entries_and_secrets(header);
+    let (entries, secret) = entries_and_secret(header);
     let bits = u64::from_le_bytes(get(header, BYTES_AT)).wrapping_mul(8);
     let [hashes] = get(header, HASHES_AT);
     let plan =
-        Plan::new(kind, entries, f64::from_le_bytes(get(header, ERROR_AT)), bits, hashes, secrets);
+        Plan::new(kind, entries, f64::from_le_bytes(get(header, ERROR_AT)), bits, hashes, secret);
     // Encoding again checks the checksum, and that no field was changed on the way in.
     let intact = get::<{ size_of::<Fields>() }>(header, 0) == get(&encode(&plan), 0);
     let whole = bits.is_multiple_of(layout.block_bits) && hashes.is_multiple_of(LANES);

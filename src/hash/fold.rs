@@ -8,28 +8,43 @@ pub const FIXED_STEP: u64 = 0x9e37_79b9_7f4a_7c15;
 /// Two multipliers with good avalanche, from David Stafford's variant 13 of the Murmur3 finalizer.
 const MULTIPLIERS: [u64; 2] = [0xbf58_476d_1ce4_e5b9, 0x94d0_49bb_1331_11eb];
 
-/// What a filter's seed becomes. The second is 0 unless the filter needs 128 bits of hash.
-pub type Secrets = [u64; 2];
+/// What a filter's seed becomes. It is even if the filter needs 128 bits of hash, and odd if not.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Secret(pub u64);
 
-pub fn secrets(seed: u64, wide: bool) -> Secrets {
-    let derive = |from: u64| finish(from.wrapping_add(FIXED_STEP)) | 1;
-    let first = derive(seed);
-    [first, if wide { derive(first) } else { 0 }]
+impl Secret {
+    /// For classic filters, which have none.
+    pub const NONE: Self = Self(0);
+
+    #[inline(always)]
+    pub fn new(seed: u64, wide: bool) -> Self {
+        Self(finish(seed.wrapping_add(FIXED_STEP)) & !1 | u64::from(!wide))
+    }
+
+    #[inline(always)]
+    pub fn is_wide(self) -> bool {
+        self.0 & 1 == 0
+    }
+
+    /// The secret for the second 64 bits.
+    #[inline(always)]
+    pub fn second(self) -> Self {
+        Self::new(self.0, false)
+    }
 }
 
 /// Stage one: 64 bits that tell keys apart, but are not yet evenly spread.
 #[inline(always)]
-pub fn digest(key: &[u8], secret: u64) -> u64 {
-    let start = secret.wrapping_mul(key.len() as u64 + 1);
+pub fn digest(key: &[u8], Secret(secret): Secret) -> u64 {
+    let len = key.len();
+    let start = secret.wrapping_mul(len as u64 + 1);
     // Each class reads a fixed number of overlapping words, so mixed lengths cost few branches.
-    if key.len() <= 8 {
+    if len <= 8 {
         start ^ short_word(key)
-    } else if key.len() <= 16 {
-        let (first, last) = ends::<8>(key);
-        fold(u64::from_le_bytes(*first) ^ secret, u64::from_le_bytes(*last) ^ start)
-    } else if key.len() <= 32 {
-        let (first, last) = ends::<16>(key);
-        absorb(absorb(start, first, secret), last, secret)
+    } else if len <= 16 {
+        fold(word(key, 0) ^ secret, word(key, len - 8) ^ start)
+    } else if len <= 32 {
+        absorb(absorb(start, key, 0, secret), key, len - 16, secret)
     } else {
         long_digest(key, secret, start)
     }
@@ -38,8 +53,7 @@ pub fn digest(key: &[u8], secret: u64) -> u64 {
 /// Stage two: spreads a digest over all 64 bits. It is a bijection.
 #[inline(always)]
 pub fn finish(digest: u64) -> u64 {
-    let mixed = stir(digest.wrapping_mul(MULTIPLIERS[0]));
-    mixed ^ (mixed >> 32)
+    stir(digest.wrapping_mul(MULTIPLIERS[0]))
 }
 
 /// Half of [`finish`]: enough to make a sum of finished hashes look unrelated to them.
@@ -50,41 +64,43 @@ pub fn stir(value: u64) -> u64 {
 
 #[inline(always)]
 fn short_word(key: &[u8]) -> u64 {
-    if key.len() >= 4 {
-        let (first, last) = ends::<4>(key);
-        u64::from(u32::from_le_bytes(*first)) | u64::from(u32::from_le_bytes(*last)) << 32
-    } else if let (Some(&first), Some(&last)) = (key.first(), key.last()) {
-        u64::from(u32::from_le_bytes([first, key[key.len() / 2], last, 0]))
+    let len = key.len();
+    if len >= 4 {
+        u64::from(u32::from_le_bytes(read(key, 0)))
+            | u64::from(u32::from_le_bytes(read(key, len - 4))) << 32
+    } else if len > 0 {
+        u32::from_le_bytes([key[0], key[len / 2], key[len - 1], 0]).into()
     } else {
         0
     }
 }
 
-/// Four chains side by side, over 64-byte stripes.
+/// Four chains side by side, over stripes of two 32-byte spans.
 #[inline(always)]
 fn long_digest(key: &[u8], secret: u64, start: u64) -> u64 {
     let mut chains = [0, 16, 32, 48].map(|turn| start.rotate_left(turn));
-    let mut absorb_stripe = |stripe: &[u8]| {
-        let (front, back) = ends::<32>(stripe);
-        let ((a, b), (c, d)) = (ends(front), ends(back));
-        for (chain, piece) in chains.iter_mut().zip([a, b, c, d]) {
-            *chain = absorb(*chain, piece, secret);
+    let mut absorb_stripe = |spans: [[u8; 32]; 2]| {
+        for (index, chain) in chains.iter_mut().enumerate() {
+            *chain = absorb(*chain, &spans[index / 2], index % 2 * 16, secret);
         }
     };
     // From 33 to 128 bytes, where most URLs and paths lie, this is two stripes and no branch.
-    let (stripe_len, rest) = (key.len().min(64), key.len().saturating_sub(64));
-    absorb_stripe(&key[..stripe_len]);
+    let last = key.len() - 32;
+    let gap = last.min(32);
+    absorb_stripe([read(key, 0), read(key, gap)]);
     if key.len() > 128 {
-        key[64..key.len() - 1].as_chunks::<64>().0.iter().for_each(|stripe| absorb_stripe(stripe));
+        for stripe in key[64..key.len() - 1].as_chunks::<64>().0 {
+            absorb_stripe([read(stripe, 0), read(stripe, 32)]);
+        }
     }
-    absorb_stripe(&key[rest..]);
+    absorb_stripe([read(key, last - gap), read(key, last)]);
     chains.iter().fold(0, |all, chain| all ^ chain)
 }
 
+/// Takes in the 16 bytes at `offset`.
 #[inline(always)]
-fn absorb(chain: u64, piece: &[u8; 16], secret: u64) -> u64 {
-    let (low, high) = ends(piece);
-    fold(u64::from_le_bytes(*low) ^ secret, u64::from_le_bytes(*high) ^ chain)
+fn absorb(chain: u64, bytes: &[u8], offset: usize, secret: u64) -> u64 {
+    fold(word(bytes, offset) ^ secret, word(bytes, offset + 8) ^ chain)
 }
 
 #[inline(always)]
@@ -93,8 +109,18 @@ fn fold(a: u64, b: u64) -> u64 {
     (product >> 64) as u64 ^ product as u64
 }
 
-/// The first and the last `N` bytes. Callers have at least `N`, so the fallback compiles away.
 #[inline(always)]
-fn ends<const N: usize>(bytes: &[u8]) -> (&[u8; N], &[u8; N]) {
-    bytes.first_chunk().zip(bytes.last_chunk()).unwrap_or((&[0; N], &[0; N]))
+fn word(bytes: &[u8], offset: usize) -> u64 {
+    u64::from_le_bytes(read(bytes, offset))
+}
+
+/// Callers stay in bounds, so the check mostly compiles away.
+#[inline(always)]
+fn read<const N: usize>(bytes: &[u8], offset: usize) -> [u8; N] {
+    let mut value = [0; N];
+    let end = offset.wrapping_add(N);
+    if offset <= end && end <= bytes.len() {
+        value.copy_from_slice(&bytes[offset..end]);
+    }
+    value
 }

@@ -2,3 +2,4 @@
 
 pub mod fold;
 pub mod murmur;
+pub mod murmur_lanes;

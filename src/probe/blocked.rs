@@ -1,9 +1,11 @@
 //! The blocked filter: each round picks a 256-bit block, and one bit in each of its eight lanes.
 
-use super::{Hash, Hasher, Insert, Probe};
+use std::convert::identity;
+
+use super::{Hash, Hasher, Insert, Probe, every_round};
 use crate::cells::{Access, Blocks, Cells, Mode};
-use crate::cpu::{Isa, Lanes};
-use crate::hash::fold::{self, Secrets};
+use crate::cpu::{Isa, Lanes, Pair, Shifts};
+use crate::hash::fold::{self, Secret};
 use crate::sizing::Plan;
 use crate::sizing::blocks::LANES;
 
@@ -20,21 +22,27 @@ const SALTS: [u32; 8] = [
 ];
 
 /// For each lane, a cell number of `width` bits: `(word as u32 * SALTS[lane]) >> (32 - width)`.
+/// `widen` gives a constant the type of `words`.
 #[inline(always)]
-pub(super) fn cell_numbers<I: Isa>(isa: I, word: u64, width: u32) -> I::Lanes {
-    isa.splat(word as u32).mul(isa.lanes(SALTS)).shr(isa.splat(32 - width))
+pub(super) fn cell_numbers<I: Isa, V: Shifts>(
+    isa: I,
+    words: V,
+    width: u32,
+    widen: impl Fn(I::Lanes) -> V,
+) -> V {
+    words.mul(widen(isa.lanes(SALTS))).shr(widen(isa.splat(32 - width)))
 }
 
 /// Implements what blocked and counting filters share: the hash, the rounds and the choice of block.
 macro_rules! rounds_over_blocks {
     () => {
-        type Hasher = $crate::probe::blocked::Fold;
-        const ROUNDS_PER_BRANCH: u32 = 1;
+        type Hasher = $crate::hash::fold::Secret;
         const ROUNDS_TO_REJECT: u32 = 1;
+        const USES_LANES: bool = true;
 
         #[inline(always)]
-        fn hasher(self, plan: &Plan) -> Self::Hasher {
-            $crate::probe::blocked::Fold(plan.secrets[0], plan.secrets[1])
+        fn hasher(self, _: u32, secret: Self::Hasher) -> Self::Hasher {
+            secret
         }
 
         #[inline(always)]
@@ -44,7 +52,7 @@ macro_rules! rounds_over_blocks {
 
         #[inline(always)]
         fn later_word(hash: Hash, round: u32) -> u64 {
-            $crate::hash::fold::stir(hash.first.wrapping_add(hash.step.wrapping_mul(round.into())))
+            $crate::hash::fold::stir(hash.sum(round))
         }
 
         #[inline(always)]
@@ -66,8 +74,13 @@ impl<'a, M: Access> Blocked<'a, M> {
 }
 
 #[inline(always)]
+fn masks<I: Isa, V: Shifts>(isa: I, words: V, widen: impl Fn(I::Lanes) -> V) -> V {
+    widen(isa.splat(1)).shl(cell_numbers(isa, words, 5, widen))
+}
+
+#[inline(always)]
 fn mask<I: Isa>(isa: I, word: u64) -> I::Lanes {
-    isa.splat(1).shl(cell_numbers(isa, word, 5))
+    masks(isa, isa.splat(word as u32), identity)
 }
 
 impl<M: Access> Probe for Blocked<'_, M> {
@@ -78,60 +91,79 @@ impl<M: Access> Probe for Blocked<'_, M> {
         let [block] = self.0.pick(word);
         mask(isa, word).without(block.load(isa)).is_zero()
     }
-}
 
-impl<M: Mode> Insert for Blocked<'_, M> {
     #[inline(always)]
-    fn insert(self, isa: impl Isa, word: u64) -> bool {
-        let ([block], mask) = (self.0.pick(word), mask(isa, word));
-        mask.without(block.update(
+    fn misses(self, isa: impl Isa, words: &[u64; 2]) -> [u8; 2] {
+        let (&[first, second], words) = (words, isa.splat_low_halves(words));
+        let blocks = isa.pair(self.0.pick(first)[0].load(isa), self.0.pick(second)[0].load(isa));
+        masks(
             isa,
+            words,
             #[inline(always)]
-            |lanes| lanes.or(mask),
-        ))
-        .is_zero()
+            |lanes| isa.pair(lanes, lanes),
+        )
+        .misses(blocks)
     }
 }
 
-/// The two [`Secrets`]. With a second one, the step between rounds is a second hash of the key.
-#[derive(Clone, Copy)]
-pub struct Fold(pub u64, pub u64);
+impl<M: Mode> Insert for Blocked<'_, M> {
+    const ATOMIC: bool = M::ATOMIC;
 
-impl Hasher for Fold {
     #[inline(always)]
-    fn hash(self, key: &[u8]) -> Hash {
-        let first = fold::finish(fold::digest(key, self.0));
-        Hash { first, step: if self.1 == 0 { fold::FIXED_STEP } else { second_hash(key, self.1) } }
+    fn insert(self, isa: impl Isa, rounds: u32, hash: Hash) -> bool {
+        every_round::<Self>(
+            rounds,
+            hash,
+            #[inline(always)]
+            |word| {
+                let ([block], mask) = (self.0.pick(word), mask(isa, word));
+                mask.without(block.update(
+                    isa,
+                    #[inline(always)]
+                    |lanes| lanes.or(mask),
+                ))
+                .is_zero()
+            },
+        )
+    }
+}
+
+/// With a wide secret, the step between rounds is a second hash of the key.
+impl Hasher for Secret {
+    #[inline(always)]
+    fn hash(self, key: &[u8], _: impl FnOnce(u64) -> bool) -> Option<Hash> {
+        let step = if self.is_wide() { second_hash(key, self) } else { fold::FIXED_STEP };
+        Some(Hash { first: fold::finish(fold::digest(key, self)), step })
     }
 
     #[inline(always)]
     fn quick_hash(self, key: &[u8]) -> Option<Hash> {
-        if self.1 == 0 && key.len() <= 32 { Some(self.hash(key)) } else { None }
+        if key.len() <= 32 && !self.is_wide() { self.hash(key, |_| true) } else { None }
     }
 
     #[inline(always)]
     fn hash_all<'k>(
         self,
         keys: impl Iterator<Item = &'k [u8]> + Clone,
+
         firsts: &mut [u64],
         steps: &mut [u64],
     ) {
-        // The steps start as the fixed one, which serves unless there is a second secret.
-        let secrets: Secrets = [self.0, self.1];
-        for (secret, hashes) in
-            secrets.into_iter().zip([firsts, steps]).take(if self.1 == 0 { 1 } else { 2 })
-        {
+        let (mut secret, mut hashes, mut next) = (self, firsts, self.is_wide().then_some(steps));
+        loop {
             for (key, hash) in keys.clone().zip(&mut *hashes) {
                 *hash = fold::digest(key, secret);
             }
             for hash in hashes {
                 *hash = fold::finish(*hash);
             }
+            let Some(steps) = next.take() else { return };
+            (secret, hashes) = (self.second(), steps);
         }
     }
 }
 
 #[inline(never)]
-fn second_hash(key: &[u8], secret: u64) -> u64 {
-    fold::finish(fold::digest(key, secret))
+fn second_hash(key: &[u8], secret: Secret) -> u64 {
+    fold::finish(fold::digest(key, secret.second()))
 }

@@ -50,7 +50,7 @@ fn lane(bytes: &[u8], index: usize) -> u32 {
 
 dispatch! {
     /// The set bits among the first `bits`.
-    pub fn of_bits(_isa, cells: Cells<'_>, bits: u64) -> u64 {
+    pub fn of_bits(_isa <= WIDE, cells: Cells<'_>, bits: u64) -> u64 {
         let (whole_bytes, mut set) = ((bits / 8) as usize, 0);
         for_each_piece(cells.part(0, whole_bytes), #[inline(always)] |piece| {
             let (words, tail) = piece.as_chunks();
@@ -65,7 +65,7 @@ dispatch! {
 }
 
 dispatch! {
-    pub fn of_blocked(_isa, cells: Cells<'_>) -> BlockCensus {
+    pub fn of_blocked(_isa <= WIDE, cells: Cells<'_>) -> BlockCensus {
         let mut census = BlockCensus::default();
         for_each_piece(cells, #[inline(always)] |piece| {
             census.add(piece.as_chunks::<32>().0.iter().map(#[inline(always)] |block| std::array::from_fn(|index| lane(block, index))));
@@ -75,7 +75,7 @@ dispatch! {
 }
 
 dispatch! {
-    pub fn of_counting(_isa, cells: Cells<'_>) -> BlockCensus {
+    pub fn of_counting(_isa <= WIDE, cells: Cells<'_>) -> BlockCensus {
         // One bit for each counter above zero.
         let occupied = |counters: u32| {
             let pairs = counters | counters >> 2;

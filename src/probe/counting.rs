@@ -3,10 +3,12 @@
 //! A block is one cache line: two vectors. A lane has sixteen counters, eight in each of them.
 //! A counter that reaches 15 has lost count, so it stays there and never costs another key.
 
+use std::convert::identity;
+
 use super::blocked::{cell_numbers, rounds_over_blocks};
-use super::{Hash, Insert, Probe};
+use super::{Hash, Insert, Probe, every_round};
 use crate::cells::{Access, Blocks, Cells, Combine, Mode};
-use crate::cpu::{Isa, Lanes};
+use crate::cpu::{Isa, Lanes, Shifts};
 use crate::sizing::Plan;
 use crate::sizing::blocks::LANES;
 
@@ -36,7 +38,7 @@ impl<L: Lanes> Counters<L> {
     /// ```
     #[inline(always)]
     fn of(isa: impl Isa<Lanes = L>, word: u64) -> [Self; 2] {
-        let first = cell_numbers(isa, word, 6).and(isa.splat(60));
+        let first = cell_numbers(isa, isa.splat(word as u32), 6, identity).and(isa.splat(60));
         let second = first.add(isa.splat(32)).and(isa.splat(63));
         let (one, full) = (isa.splat(1), isa.splat(FULL));
         [
@@ -68,8 +70,38 @@ impl<M: Access> Probe for Counting<'_, M> {
 }
 
 impl<M: Mode> Insert for Counting<'_, M> {
+    const ATOMIC: bool = M::ATOMIC;
+
     #[inline(always)]
-    fn insert(self, isa: impl Isa, word: u64) -> bool {
+    fn insert(self, isa: impl Isa, rounds: u32, hash: Hash) -> bool {
+        every_round::<Self>(
+            rounds,
+            hash,
+            #[inline(always)]
+            |word| self.increment(isa, word),
+        )
+    }
+}
+
+impl<M: Mode> Counting<'_, M> {
+    /// Takes back one insert of a key, if it seems present.
+    #[inline(always)]
+    pub(super) fn remove(self, isa: impl Isa, rounds: u32, hash: Hash) -> bool {
+        self.contains(isa, rounds, hash)
+            && every_round::<Self>(
+                rounds,
+                hash,
+                #[inline(always)]
+                |word| {
+                    self.decrement(isa, word);
+                    true
+                },
+            )
+    }
+
+    /// Returns whether all counters were above zero.
+    #[inline(always)]
+    fn increment(self, isa: impl Isa, word: u64) -> bool {
         let ([first, second], counters) = (self.0.pick(word), Counters::of(isa, word));
         let before = [
             first.update(
@@ -85,12 +117,10 @@ impl<M: Mode> Insert for Counting<'_, M> {
         ];
         all_above_zero(isa, counters, before)
     }
-}
 
-impl<M: Mode> Counting<'_, M> {
-    /// Counts down. A counter at 0 stays, or it would borrow from its neighbour.
+    /// A counter at 0 stays, or it would borrow from its neighbour.
     #[inline(always)]
-    pub(super) fn decrement(self, isa: impl Isa, word: u64) {
+    fn decrement(self, isa: impl Isa, word: u64) {
         for (vector, counters) in self.0.pick(word).into_iter().zip(Counters::of(isa, word)) {
             vector.update(
                 isa,

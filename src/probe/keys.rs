@@ -58,12 +58,6 @@ impl<'a> Packed<'a> {
                 .unwrap_or_default()
         })
     }
-
-    /// With the length a constant, hashing has no branch and runs on several keys a vector.
-    #[inline(always)]
-    fn fixed<const LEN: usize>(self) -> impl Iterator<Item = &'a [u8]> + Clone {
-        self.bytes.as_chunks::<LEN>().0.iter().map(|key| key.as_slice())
-    }
 }
 
 impl Keys for Packed<'_> {
@@ -89,10 +83,10 @@ impl Keys for Packed<'_> {
     #[inline(always)]
     fn hash_all(self, hasher: impl Hasher, firsts: &mut [u64], steps: &mut [u64]) {
         match self.key_len {
-            4 => hasher.hash_all(self.fixed::<4>(), firsts, steps),
-            8 => hasher.hash_all(self.fixed::<8>(), firsts, steps),
-            16 => hasher.hash_all(self.fixed::<16>(), firsts, steps),
-            32 => hasher.hash_all(self.fixed::<32>(), firsts, steps),
+            4 => hasher.hash_all_of_len::<4>(self.bytes.as_chunks().0, firsts, steps),
+            8 => hasher.hash_all_of_len::<8>(self.bytes.as_chunks().0, firsts, steps),
+            16 => hasher.hash_all_of_len::<16>(self.bytes.as_chunks().0, firsts, steps),
+            32 => hasher.hash_all_of_len::<32>(self.bytes.as_chunks().0, firsts, steps),
             _ => hasher.hash_all(self.iter(), firsts, steps),
         }
     }

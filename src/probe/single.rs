@@ -2,11 +2,15 @@
 
 use super::{Counting, Hash, Hasher, Insert, Probe};
 use crate::cells::Mode;
-use crate::cpu::{Isa, dispatch};
+use crate::cpu::{Isa, Portable, dispatch};
+use crate::hash::fold::Secret;
 use crate::sizing::Plan;
 
 /// Something to do with one hashed key.
 pub trait Action<P>: Copy {
+    /// Whether an absent key needs all its rounds too.
+    const TAKES_EVERY_ROUND: bool;
+
     fn apply(self, isa: impl Isa, probe: P, rounds: u32, hash: Hash) -> bool;
 }
 
@@ -15,25 +19,11 @@ pub trait Action<P>: Copy {
 pub struct Check;
 
 impl<P: Probe> Action<P> for Check {
+    const TAKES_EVERY_ROUND: bool = false;
+
     #[inline(always)]
     fn apply(self, isa: impl Isa, probe: P, rounds: u32, hash: Hash) -> bool {
-        let mut present = probe.test(isa, hash.first);
-        let mut round = 1;
-        while round + P::ROUNDS_PER_BRANCH - 1 <= rounds {
-            for _ in 1..P::ROUNDS_PER_BRANCH {
-                present &= probe.test(isa, P::later_word(hash, round));
-                round += 1;
-            }
-            if round == rounds || !present {
-                return present;
-            }
-            present = probe.test(isa, P::later_word(hash, round));
-            round += 1;
-        }
-        for round in round..rounds {
-            present &= probe.test(isa, P::later_word(hash, round));
-        }
-        present
+        probe.contains(isa, rounds, hash)
     }
 }
 
@@ -42,13 +32,11 @@ impl<P: Probe> Action<P> for Check {
 pub struct Add;
 
 impl<P: Insert> Action<P> for Add {
+    const TAKES_EVERY_ROUND: bool = true;
+
     #[inline(always)]
     fn apply(self, isa: impl Isa, probe: P, rounds: u32, hash: Hash) -> bool {
-        let mut present = probe.insert(isa, hash.first);
-        for round in 1..rounds {
-            present &= probe.insert(isa, P::later_word(hash, round));
-        }
-        present
+        probe.insert(isa, rounds, hash)
     }
 }
 
@@ -57,36 +45,60 @@ impl<P: Insert> Action<P> for Add {
 pub struct Remove;
 
 impl<'a, M: Mode> Action<Counting<'a, M>> for Remove {
+    const TAKES_EVERY_ROUND: bool = false;
+
     #[inline(always)]
     fn apply(self, isa: impl Isa, probe: Counting<'a, M>, rounds: u32, hash: Hash) -> bool {
-        if !Check.apply(isa, probe, rounds, hash) {
-            return false;
-        }
-        probe.decrement(isa, hash.first);
-        for round in 1..rounds {
-            probe.decrement(isa, Counting::<M>::later_word(hash, round));
-        }
-        true
+        probe.remove(isa, rounds, hash)
     }
+}
+
+/// Answers 0 or 1, as C's `int`: with nothing left to convert, an export can jump here and need not call.
+#[inline(always)]
+pub fn run<P: Probe>(action: impl Action<P>, probe: P, plan: &Plan, key: &[u8]) -> i32 {
+    let rounds = P::rounds(plan);
+    match probe.hasher(rounds, plan.secret).quick_hash(key) {
+        Some(hash) => run_on_hash(action, probe, rounds, hash),
+        None => run_on_key(action, probe, rounds, key, plan.secret),
+    }
+}
+
+/// The arguments fill the six registers that C passes them in.
+#[inline(never)]
+fn run_on_key<P: Probe, A: Action<P>>(
+    action: A,
+    probe: P,
+    rounds: u32,
+    key: &[u8],
+    secret: Secret,
+) -> i32 {
+    let go_on = |first| A::TAKES_EVERY_ROUND || probe.test(Portable, first);
+    probe.hasher(rounds, secret).hash(key, go_on).map_or(
+        0,
+        #[inline(always)]
+        |hash| run_on_hash(action, probe, rounds, hash),
+    )
 }
 
 #[inline(always)]
-pub fn run<P: Probe>(action: impl Action<P>, probe: P, plan: &Plan, key: &[u8]) -> bool {
-    let (hasher, rounds) = (probe.hasher(plan), P::rounds(plan));
-    match hasher.quick_hash(key) {
-        Some(hash) => run_on_hash(action, probe, rounds, hash),
-        None => run_on_key(action, probe, rounds, key, hasher),
+fn run_on_hash<P: Probe>(action: impl Action<P>, probe: P, rounds: u32, hash: Hash) -> i32 {
+    if !P::USES_LANES {
+        action.apply(Portable, probe, rounds, hash).into()
+    } else if rounds == 1 {
+        run_one_round(action, probe, hash.first)
+    } else {
+        run_rounds(action, probe, rounds, hash)
     }
 }
 
 dispatch! {
-    fn run_on_hash<P>(isa, action: impl Action<P>, probe: P, rounds: u32, hash: Hash) -> bool {
-        action.apply(isa, probe, rounds, hash)
+    fn run_one_round<P>(isa <= VECTOR, action: impl Action<P>, probe: P, first: u64) -> i32 {
+        action.apply(isa, probe, 1, Hash { first, step: 0 }).into()
     }
 }
 
 dispatch! {
-    fn run_on_key<P>(isa, action: impl Action<P>, probe: P, rounds: u32, key: &[u8], hasher: impl Hasher) -> bool {
-        action.apply(isa, probe, rounds, hasher.hash(key))
+    fn run_rounds<P>(isa <= VECTOR, action: impl Action<P>, probe: P, rounds: u32, hash: Hash) -> i32 {
+        action.apply(isa, probe, rounds, hash).into()
     }
 }

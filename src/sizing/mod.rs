@@ -8,7 +8,7 @@ pub use planner::Params;
 
 use crate::Error;
 use crate::cells::Memory;
-use crate::hash::fold::Secrets;
+use crate::hash::fold::Secret;
 
 /// The three kinds of filter.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -31,7 +31,7 @@ pub struct Plan {
     pub(crate) bits: u64,
     pub(crate) bytes: usize,
     pub(crate) hashes: u8,
-    pub(crate) secrets: Secrets,
+    pub(crate) secret: Secret,
     /// libbloom's `major` and `minor`, which its files carry and its merge compares.
     pub(crate) version: [u8; 2],
     pub(crate) bits_per_entry: f64,
@@ -53,7 +53,14 @@ impl Plan {
             Ok(hashes @ 1..) if entries >= 1000 && is_probability(error) && size.bits > 0 => {
                 Ok(Self {
                     bits_per_entry: size.bits_per_entry,
-                    ..Self::new(Kind::Classic, entries.into(), error, size.bits, hashes, [0; 2])
+                    ..Self::new(
+                        Kind::Classic,
+                        entries.into(),
+                        error,
+                        size.bits,
+                        hashes,
+                        Secret::NONE,
+                    )
                 })
             }
             _ => Err(Error::OutOfRange),
@@ -67,7 +74,7 @@ impl Plan {
         error: f64,
         bits: u64,
         hashes: u8,
-        secrets: Secrets,
+        secret: Secret,
     ) -> Self {
         let (bytes, bits_per_entry) = (bits.div_ceil(8) as usize, bits as f64 / entries as f64);
         Self {
@@ -77,7 +84,7 @@ impl Plan {
             bits,
             bytes,
             hashes,
-            secrets,
+            secret,
             version: Self::LIBBLOOM_VERSION,
             bits_per_entry,
         }
@@ -136,7 +143,7 @@ impl Plan {
     }
 }
 
-/// Leaves out the secrets, which are as good as the seed.
+/// Leaves out the secret, which is as good as the seed.
 impl std::fmt::Debug for Plan {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         formatter

@@ -8,7 +8,7 @@ use super::blocks::{self, LANES, Layout, MOST_ROUNDS};
 use super::classic::{LibbloomSize, Spread};
 use super::{Kind, Plan, is_probability};
 use crate::Error;
-use crate::hash::fold;
+use crate::hash::fold::Secret;
 
 /// 128 TiB: all that a 48-bit address space leaves a process.
 const MOST_BITS: u64 = 1 << 50;
@@ -102,7 +102,7 @@ impl Params {
             Kind::Classic if self.seed != 0 => Err(Error::WrongKind),
             Kind::Classic => Ok(plan),
             _ => Ok(Plan {
-                secrets: fold::secrets(
+                secret: Secret::new(
                     self.seed,
                     plan.error < blocks::least_error(plan.entries, false),
                 ),
@@ -144,7 +144,7 @@ impl Params {
         if error >= 1.0 || rate > error * model.tolerance() {
             return Err(Error::Contradiction);
         }
-        Ok(Plan::new(self.kind, entries, error, bits, hashes, [0; 2]))
+        Ok(Plan::new(self.kind, entries, error, bits, hashes, Secret::NONE))
     }
 }
 

@@ -23,7 +23,7 @@ impl AsRef<[u8]> for ValidKey {
     #[inline(always)]
     fn as_ref(&self) -> &[u8] {
         // SAFETY: `listed` checked the length, and that only an empty key is NULL.
-        if self.0.len == 0 {
+        if self.0.data.is_null() {
             &[]
         } else {
             unsafe { slice::from_raw_parts(self.0.data.cast(), self.0.len) }
@@ -121,9 +121,16 @@ unsafe fn listed<'a>(keys: *const bloomx_key, count: usize) -> Result<&'a [Valid
         if bytes(keys.cast(), count.saturating_mul(size_of::<bloomx_key>()))?.is_empty() {
             return Ok(&[]);
         }
-        slice::from_raw_parts(keys, count)
+        let list = slice::from_raw_parts(keys, count);
+        // A NULL pointer or an impossible length sets the top bit. Few batches need a closer look.
+        if list
             .iter()
-            .try_for_each(|key| bytes(key.data, key.len).map(drop))?;
+            .fold(0, |all, key| all | key.data.addr().wrapping_sub(1) | key.len)
+            .cast_signed()
+            < 0
+        {
+            list.iter().try_for_each(|key| bytes(key.data, key.len).map(drop))?;
+        }
         Ok(slice::from_raw_parts(keys.cast(), count))
     }
 }

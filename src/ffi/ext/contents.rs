@@ -39,7 +39,10 @@ pub struct bloomx_stats {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_remove(bloom: *mut bloom, key: *const c_void, len: usize) -> c_int {
     // SAFETY: the contract of every export.
-    status(|| Ok(unsafe { to_write(bloom)?.remove(bytes(key, len)?) }?.into()))
+    status(|| {
+        let (filter, key) = unsafe { (to_write(bloom)?, bytes(key, len)?) };
+        Ok(filter.remove_code(filter.memory.sharing(), key)?)
+    })
 }
 
 /// Makes `dest` an independent, writable copy of `src`. Like an init, it does not free `dest` first.

@@ -1,0 +1,62 @@
+//! One function body, compiled for each instruction set.
+
+/// Defines a function that runs its body with the instruction set in use.
+///
+/// The first parameter names the body's [`Isa`](super::Isa); callers leave it out. Its bound is the
+/// highest [`level`](super::level) worth a copy of the body. What the body calls must be
+/// `#[inline(always)]` to share its instruction set.
+macro_rules! dispatch {
+    (
+        $(#[$attribute:meta])*
+        $visibility:vis fn $name:ident $(<$generic:ident $(: $bound:path)?>)?
+        ($isa:ident <= $highest:ident, $($argument:ident: $type:ty),* $(,)?) $(-> $result:ty)? $body:block
+    ) => {
+        $(#[$attribute])*
+        #[inline(always)]
+        #[allow(unsafe_code)]
+        $visibility fn $name $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
+            use $crate::cpu::{self, level};
+
+            #[inline(always)]
+            fn body $(<$generic $(: $bound)?>)? ($isa: impl cpu::Isa, $($argument: $type),*) $(-> $result)? $body
+
+            #[cfg(target_arch = "x86_64")]
+            #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,cmpxchg16b")]
+            #[inline]
+            fn avx2 $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
+                body(cpu::Avx2::new(), $($argument),*)
+            }
+
+            #[cfg(target_arch = "x86_64")]
+            #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,cmpxchg16b,avx512vl,avx512bw,avx512dq,avx512vpopcntdq")]
+            #[inline]
+            fn avx512 $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
+                body(cpu::Avx512::new(), $($argument),*)
+            }
+
+            // Also takes the first call, so that the others save no register for it.
+            #[inline(never)]
+            #[cold]
+            fn portable $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
+                if cpu::current_level() == level::UNKNOWN {
+                    cpu::choose_level();
+                    return $name($($argument),*);
+                }
+                body(cpu::Portable, $($argument),*)
+            }
+
+            match cpu::current_level().min(level::$highest) {
+                // SAFETY: the level is this high only on a CPU with these features.
+                #[cfg(target_arch = "x86_64")]
+                level::WIDE => unsafe { avx512($($argument),*) },
+                // SAFETY: as above.
+                #[cfg(target_arch = "x86_64")]
+                level::VECTOR => unsafe { avx2($($argument),*) },
+                #[cfg(target_arch = "aarch64")]
+                level::VECTOR => body(cpu::Neon, $($argument),*),
+                _ => portable($($argument),*),
+            }
+        }
+    };
+}
+pub(crate) use dispatch;

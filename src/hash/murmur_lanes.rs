@@ -1,0 +1,117 @@
+//! [`murmur::pair`] for many keys. A hash is one long chain of multiplications, so keys go side by
+//! side, in loops that the compiler vectorizes.
+
+use super::murmur::{self, Ending, FIRST_SEED, absorb, premix};
+use crate::cpu::dispatch;
+
+/// Keys side by side: two vectors of AVX-512.
+const GROUP: usize = 32;
+/// How many words of each key are at hand at a time.
+const TILE_WORDS: usize = 32;
+
+/// One value for each key of a group.
+type Row = [u32; GROUP];
+
+#[inline(always)]
+pub fn pairs_of_len<const LEN: usize>(keys: &[[u8; LEN]], firsts: &mut [u64], seconds: &mut [u64]) {
+    let mut tile = [[0; GROUP]; 8];
+    for ((keys, firsts), seconds) in
+        keys.chunks(GROUP).zip(firsts.chunks_mut(GROUP)).zip(seconds.chunks_mut(GROUP))
+    {
+        match keys.first_chunk::<GROUP>() {
+            Some(group) => {
+                store(side_by_side(|lane| &group[lane], LEN / 4, &mut tile), firsts, seconds)
+            }
+            None => pairs(keys.iter().map(|key| key.as_slice()), firsts, seconds),
+        }
+    }
+}
+
+#[inline(always)]
+pub fn pairs<'k>(
+    mut keys: impl Iterator<Item = &'k [u8]>,
+    firsts: &mut [u64],
+    seconds: &mut [u64],
+) {
+    for (firsts, seconds) in firsts.chunks_mut(GROUP).zip(seconds.chunks_mut(GROUP)) {
+        let mut group: [&[u8]; GROUP] = [&[]; GROUP];
+        group.iter_mut().zip(&mut keys).for_each(|(place, key)| *place = key);
+        store(pairs_of_group(&group), firsts, seconds);
+    }
+}
+
+#[inline(always)]
+fn store([a, b]: [Row; 2], firsts: &mut [u64], seconds: &mut [u64]) {
+    for (hashes, row) in [(firsts, &a), (seconds, &b)] {
+        hashes.iter_mut().zip(row).for_each(|(hash, &value)| *hash = value.into());
+    }
+}
+
+dispatch! {
+    fn pairs_of_group(_isa <= WIDE, keys: &[&[u8]; GROUP]) -> [Row; 2] {
+        let (longest, total) = keys.iter().fold((0, 0), |(longest, total), key| (key.len().max(longest), key.len().wrapping_add(total)));
+        // Every lane takes as long as the longest key, and counts words in 32 bits.
+        if longest / 4 > total / GROUP || longest > u32::MAX as usize {
+            return one_by_one(keys);
+        }
+        side_by_side(|lane| keys[lane], longest / 4, &mut [[0; GROUP]; TILE_WORDS])
+    }
+}
+
+#[inline(never)]
+fn one_by_one(keys: &[&[u8]; GROUP]) -> [Row; 2] {
+    let mut hashes = [[0; GROUP]; 2];
+    for (lane, key) in keys.iter().enumerate() {
+        (hashes[0][lane], hashes[1][lane]) = murmur::pair(key, |_| true).unwrap_or_default();
+    }
+    hashes
+}
+
+#[inline(always)]
+fn side_by_side<'k, const ROWS: usize>(
+    key: impl Fn(usize) -> &'k [u8],
+    most_words: usize,
+    tile: &mut [Row; ROWS],
+) -> [Row; 2] {
+    let (mut lens, mut tails) = ([0; GROUP], [0; GROUP]);
+    for lane in 0..GROUP {
+        Ending { len: lens[lane], tail: tails[lane] } = Ending::of(key(lane));
+    }
+    let mut hashes = [[FIRST_SEED; GROUP]; 2];
+    for pass in 0..2 {
+        let mut states: Row = std::array::from_fn(|lane| hashes[0][lane] ^ lens[lane]);
+        for start in (0..most_words).step_by(ROWS) {
+            let rows = &mut tile[..(most_words - start).min(ROWS)];
+            if pass == 0 || most_words > ROWS {
+                (0..GROUP).for_each(
+                    #[inline(always)]
+                    |lane| fill_lane(rows, lane, key(lane), start),
+                );
+                rows.as_flattened_mut()
+                    .iter_mut()
+                    .for_each(|word| *word = premix(&word.to_le_bytes()));
+            }
+            for (word, row) in (start as u32..u32::MAX).zip(&*rows) {
+                for lane in 0..GROUP {
+                    let next = absorb(states[lane], row[lane]);
+                    states[lane] = if word < lens[lane] / 4 { next } else { states[lane] };
+                }
+            }
+        }
+        hashes[pass] = std::array::from_fn(|lane| {
+            Ending { len: lens[lane], tail: tails[lane] }.finish(states[lane])
+        });
+    }
+    hashes
+}
+
+/// Copies a key's words from number `start` on. Past its end any value serves, and repeating the
+/// last word costs less than mispredicting the end of the loop.
+#[inline(always)]
+fn fill_lane(rows: &mut [Row], lane: usize, key: &[u8], start: usize) {
+    let words = key.as_chunks::<4>().0;
+    let Some(last) = words.len().checked_sub(1) else { return };
+    for (word, row) in (start..usize::MAX).zip(rows) {
+        row[lane % GROUP] = words.get(word.min(last)).map_or(0, |word| u32::from_le_bytes(*word));
+    }
+}
