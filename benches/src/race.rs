@@ -179,6 +179,8 @@ struct Queries {
     hits: Keys,
     misses: Keys,
     mixed: Keys,
+    /// Untimed, to bring the page tables back into the cache after the other contenders.
+    warm_up: Keys,
     /// Distinct keys that were added.
     removals: Keys,
 }
@@ -202,9 +204,10 @@ impl Queries {
         };
         let (hits, misses, mixed) =
             (draw(if added.is_empty() { 0 } else { count }, 8), draw(count, 0), draw(count, 4));
+        let warm_up = draw(2 * count, 0);
         let removed = (count / 4).min(added.end - added.start);
         let first = random.u64(added.start..=added.end - removed);
-        Self { hits, misses, mixed, removals: Keys::new(shape, first..first + removed) }
+        Self { hits, misses, mixed, warm_up, removals: Keys::new(shape, first..first + removed) }
     }
 }
 
@@ -233,6 +236,8 @@ impl<'a> Runner<'a> {
         if let Some(adds) = adds {
             self.filter.run_whole(Operation::Reset, c"");
             total += self.time(shape, Step::Add, Operation::Add, adds).0;
+        } else {
+            self.filter.run(Operation::Check, &queries.warm_up, 4096);
         }
         for (step, keys) in [
             (Step::Hit, &queries.hits),
@@ -284,11 +289,11 @@ fn fill_once(runners: &mut [Runner<'_>], case: Case, shapes: &[Shape]) -> u64 {
     };
     for step in 0..FILL_STEPS {
         fill_half(runners);
-        for &shape in shapes {
-            let keys = Keys::new(shape, step * sample..(step + 1) * sample);
-            runners
-                .iter_mut()
-                .for_each(|runner| _ = runner.time(shape, Step::Add, Operation::Add, &keys));
+        let warm_up = Keys::new(Shape::Bytes(8), ABSENT + 2 * step * SAMPLE..ABSENT + 2 * (step + 1) * SAMPLE);
+        let samples: Vec<_> = shapes.iter().map(|&shape| (shape, Keys::new(shape, step * sample..(step + 1) * sample))).collect();
+        for runner in &mut *runners {
+            runner.filter.run(Operation::Check, &warm_up, 4096);
+            samples.iter().for_each(|(shape, keys)| _ = runner.time(*shape, Step::Add, Operation::Add, keys));
         }
         fill_half(runners);
     }

@@ -10,7 +10,7 @@ use super::{Cells, Mode, scale};
 /// The first `count` bits of an array. A 64-bit word picks one, so no index can be out of bounds.
 #[derive(Clone, Copy)]
 pub struct Bits<'a, M> {
-    start: NonNull<u8>,
+    pub(super) start: NonNull<u8>,
     count: u64,
     access: PhantomData<Cells<'a, M>>,
 }

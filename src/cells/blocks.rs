@@ -10,28 +10,29 @@ use crate::cpu::{Isa, LANES_BYTES, Lanes};
 #[derive(Clone, Copy)]
 pub struct Blocks<'a, M, const VECTORS: usize> {
     start: NonNull<u8>,
-    count: u64,
+    len: u64,
     access: PhantomData<Cells<'a, M>>,
 }
 
 impl<'a, M: Access, const VECTORS: usize> Blocks<'a, M, VECTORS> {
     const BYTES: usize = VECTORS * LANES_BYTES;
 
-    /// `None` unless the array holds a block and, if it is writable, is aligned for vectors.
+    /// `None` unless the array is one or more whole blocks and, if it is writable, aligned for vectors.
     #[inline(always)]
     pub fn new(cells: Cells<'a, M>) -> Option<Self> {
         let aligned = !M::WRITES || cells.start.addr().get().is_multiple_of(LANES_BYTES);
-        (aligned && cells.len >= Self::BYTES).then_some(Self {
+        let whole = cells.len != 0 && cells.len.is_multiple_of(Self::BYTES);
+        (aligned && whole).then_some(Self {
             start: cells.start,
-            count: (cells.len / Self::BYTES) as u64,
+            len: cells.len as u64,
             access: PhantomData,
         })
     }
 
     #[inline(always)]
     pub fn pick(self, word: u64) -> [Vector<'a, M>; VECTORS] {
-        let block = scale(word, self.count) * Self::BYTES;
-        // SAFETY: the block's number is below `count`, so all of it lies in the array.
+        let block = scale(word, self.len) & !(Self::BYTES - 1);
+        // SAFETY: the block starts in the array, which holds only whole ones.
         std::array::from_fn(|index| unsafe {
             Vector::at(self.start.add(block + index * LANES_BYTES))
         })

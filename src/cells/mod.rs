@@ -11,6 +11,7 @@ mod blocks;
 mod bulk;
 mod heap;
 mod memory;
+mod stride;
 mod turn;
 mod writer;
 
@@ -22,6 +23,7 @@ pub use blocks::Blocks;
 pub use bulk::Combine;
 pub use heap::Heap;
 pub use memory::{Memory, Owner, Writable};
+pub use stride::Stride;
 pub(crate) use writer::with_writer;
 pub use writer::{Sharing, Writer};
 

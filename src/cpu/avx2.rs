@@ -18,18 +18,12 @@ impl Avx2 {
 
 /// Only an [`Avx2`] makes one, so it too proves that the CPU has the instructions.
 #[derive(Clone, Copy)]
-pub struct Vector(__m256i);
-
-impl Vector {
-    #[inline(always)]
-    pub(super) fn register(self) -> __m256i {
-        self.0
-    }
-}
+pub struct Vector(pub(super) __m256i);
 
 impl Isa for Avx2 {
     type Lanes = Vector;
     pairs_of_halves!();
+    const HAS_WIDE_DOUBLES: bool = true;
 
     #[inline(always)]
     fn lanes(self, values: [u32; 8]) -> Vector {
@@ -74,6 +68,7 @@ impl Lanes for Vector {
         without: |a, b| _mm256_andnot_si256(b, a);
         add: |a, b| _mm256_add_epi32(a, b);
         sub: |a, b| _mm256_sub_epi32(a, b);
+        xor: |a, b| _mm256_xor_si256(a, b);
         eq: |a, b| _mm256_cmpeq_epi32(a, b);
     }
 

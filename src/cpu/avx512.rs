@@ -23,6 +23,7 @@ pub struct Wide(__m512i);
 impl Isa for Avx512 {
     type Lanes = Vector;
     type Pair = Wide;
+    const HAS_WIDE_DOUBLES: bool = true;
 
     #[inline(always)]
     fn lanes(self, values: [u32; 8]) -> Vector {
@@ -38,9 +39,7 @@ impl Isa for Avx512 {
     #[inline(always)]
     fn pair(self, low: Vector, high: Vector) -> Wide {
         // SAFETY: `self` proves AVX-512.
-        Wide(unsafe {
-            _mm512_inserti64x4::<1>(_mm512_castsi256_si512(low.register()), high.register())
-        })
+        Wide(unsafe { _mm512_inserti64x4::<1>(_mm512_castsi256_si512(low.0), high.0) })
     }
 
     #[inline(always)]
@@ -66,6 +65,16 @@ impl Shifts for Wide {
 }
 
 impl Pair for Wide {
+    type Half = Vector;
+
+    #[inline(always)]
+    fn halves(self) -> [Vector; 2] {
+        // SAFETY: `self` proves AVX-512.
+        unsafe {
+            [Vector(_mm512_castsi512_si256(self.0)), Vector(_mm512_extracti64x4_epi64::<1>(self.0))]
+        }
+    }
+
     #[inline(always)]
     fn misses(self, blocks: Self) -> [u8; 2] {
         // SAFETY: `self` proves AVX-512.

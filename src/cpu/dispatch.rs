@@ -21,14 +21,14 @@ macro_rules! dispatch {
             fn body $(<$generic $(: $bound)?>)? ($isa: impl cpu::Isa, $($argument: $type),*) $(-> $result)? $body
 
             #[cfg(target_arch = "x86_64")]
-            #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,cmpxchg16b")]
+            #[target_feature(enable = "avx2,bmi1,bmi2,fma,popcnt,cmpxchg16b")]
             #[inline]
             fn avx2 $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
                 body(cpu::Avx2::new(), $($argument),*)
             }
 
             #[cfg(target_arch = "x86_64")]
-            #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,cmpxchg16b,avx512vl,avx512bw,avx512dq,avx512vpopcntdq")]
+            #[target_feature(enable = "avx2,bmi1,bmi2,fma,popcnt,cmpxchg16b,avx512vl,avx512bw,avx512dq,avx512vpopcntdq")]
             #[inline]
             fn avx512 $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
                 body(cpu::Avx512::new(), $($argument),*)
@@ -45,17 +45,20 @@ macro_rules! dispatch {
                 body(cpu::Portable, $($argument),*)
             }
 
-            match cpu::current_level().min(level::$highest) {
+            let current = cpu::current_level();
+            #[cfg(target_arch = "x86_64")]
+            if level::$highest == level::WIDE && current >= level::WIDE {
                 // SAFETY: the level is this high only on a CPU with these features.
-                #[cfg(target_arch = "x86_64")]
-                level::WIDE => unsafe { avx512($($argument),*) },
+                return unsafe { avx512($($argument),*) };
+            } else if current >= level::VECTOR {
                 // SAFETY: as above.
-                #[cfg(target_arch = "x86_64")]
-                level::VECTOR => unsafe { avx2($($argument),*) },
-                #[cfg(target_arch = "aarch64")]
-                level::VECTOR => body(cpu::Neon, $($argument),*),
-                _ => portable($($argument),*),
+                return unsafe { avx2($($argument),*) };
             }
+            #[cfg(target_arch = "aarch64")]
+            if current >= level::VECTOR.min(level::$highest) {
+                return body(cpu::Neon, $($argument),*);
+            }
+            portable($($argument),*)
         }
     };
 }

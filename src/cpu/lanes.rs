@@ -8,7 +8,15 @@ pub const LANES_BYTES: usize = 32;
 /// An instruction set. Holding a value proves that the CPU supports it.
 pub trait Isa: Copy {
     type Lanes: Lanes;
-    type Pair: Pair;
+    type Pair: Pair<Half = Self::Lanes>;
+    /// Whether four or more doubles fit a vector, with a fused multiply-add.
+    const HAS_WIDE_DOUBLES: bool = false;
+
+    /// Portable code is several times as long, and so is not worth a copy for each special case.
+    #[inline(always)]
+    fn is_portable(self) -> bool {
+        false
+    }
 
     fn lanes(self, values: [u32; 8]) -> Self::Lanes;
 
@@ -43,8 +51,11 @@ pub trait Shifts: Copy {
 
 /// The lanes of two keys, in one register if the CPU has such.
 pub trait Pair: Shifts {
+    type Half;
+
     /// `self` has one bit in each lane. Gives 0 for each half of `blocks` that has all eight.
     fn misses(self, blocks: Self) -> [u8; 2];
+    fn halves(self) -> [Self::Half; 2];
 }
 
 #[derive(Clone, Copy)]
@@ -64,6 +75,13 @@ impl<L: Lanes> Shifts for Halves<L> {
 }
 
 impl<L: Lanes> Pair for Halves<L> {
+    type Half = L;
+
+    #[inline(always)]
+    fn halves(self) -> [L; 2] {
+        [self.0, self.1]
+    }
+
     #[inline(always)]
     fn misses(self, blocks: Self) -> [u8; 2] {
         [
@@ -98,6 +116,7 @@ pub trait Lanes: Shifts {
     fn without(self, other: Self) -> Self;
     fn add(self, other: Self) -> Self;
     fn sub(self, other: Self) -> Self;
+    fn xor(self, other: Self) -> Self;
     /// All ones in the lanes that are equal, 0 in the others.
     fn eq(self, other: Self) -> Self;
     fn is_zero(self) -> bool;
@@ -147,7 +166,7 @@ mod tests {
     use crate::cpu::{Portable, dispatch};
 
     #[inline(always)]
-    fn every_operation(isa: impl Isa, a: [u32; 8], b: [u32; 8]) -> ([[u32; 8]; 9], bool) {
+    fn every_operation(isa: impl Isa, a: [u32; 8], b: [u32; 8]) -> ([[u32; 8]; 10], bool) {
         let (a, b) = (isa.lanes(a), isa.lanes(b));
         let (below_64, below_32) = (b.and(isa.splat(63)), b.and(isa.splat(31)));
         let results = [
@@ -160,12 +179,13 @@ mod tests {
             a.shl(below_64),
             a.shr(below_32),
             a.eq(b),
+            a.xor(b),
         ];
         (results.map(Lanes::to_array), a.without(b).is_zero())
     }
 
     dispatch! {
-        fn on_this_cpu(isa <= WIDE, a: [u32; 8], b: [u32; 8]) -> ([[u32; 8]; 9], bool) {
+        fn on_this_cpu(isa <= WIDE, a: [u32; 8], b: [u32; 8]) -> ([[u32; 8]; 10], bool) {
             every_operation(isa, a, b)
         }
     }

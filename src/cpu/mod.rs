@@ -52,6 +52,7 @@ pub fn current_level() -> u8 {
         target_feature = "avx512dq",
         target_feature = "bmi1",
         target_feature = "bmi2",
+        target_feature = "fma",
         target_feature = "cmpxchg16b"
     )) {
         level::WIDE
@@ -59,6 +60,7 @@ pub fn current_level() -> u8 {
         target_feature = "avx2",
         target_feature = "bmi1",
         target_feature = "bmi2",
+        target_feature = "fma",
         target_feature = "cmpxchg16b"
     )) {
         level::VECTOR
@@ -83,7 +85,7 @@ fn supported_level() -> u8 {
     macro_rules! has {
         ($($feature:tt),*) => { $(std::is_x86_feature_detected!($feature))&&* };
     }
-    if !has!("avx2", "bmi1", "bmi2", "popcnt", "cmpxchg16b") {
+    if !has!("avx2", "bmi1", "bmi2", "fma", "popcnt", "cmpxchg16b") {
         level::PORTABLE
     } else if !has!("avx512vl", "avx512bw", "avx512dq", "avx512vpopcntdq") {
         // Asking for VPOPCNTDQ also leaves out Skylake, which lowers its clock for 512-bit code.

@@ -51,6 +51,7 @@ impl Lanes for [uint32x4_t; 2] {
         without: |a, b| vbicq_u32(a, b);
         add: |a, b| vaddq_u32(a, b);
         sub: |a, b| vsubq_u32(a, b);
+        xor: |a, b| veorq_u32(a, b);
         eq: |a, b| vceqq_u32(a, b);
     }
 

@@ -10,6 +10,11 @@ impl Isa for Portable {
     pairs_of_halves!();
 
     #[inline(always)]
+    fn is_portable(self) -> bool {
+        true
+    }
+
+    #[inline(always)]
     fn lanes(self, values: [u32; 8]) -> [u32; 8] {
         values
     }
@@ -48,6 +53,7 @@ impl Lanes for [u32; 8] {
         without: |a, b| a & !b;
         add: |a, b| a.wrapping_add(b);
         sub: |a, b| a.wrapping_sub(b);
+        xor: |a, b| a ^ b;
         eq: |a, b| u32::from(a == b).wrapping_neg();
     }
 

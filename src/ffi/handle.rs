@@ -269,7 +269,10 @@ impl bloom {
             version: [self.major, self.minor],
             bits_per_entry: self.bpe,
         };
-        if !plan.is_sound() {
+        if kind != Kind::Classic {
+            // SAFETY: only this library builds the other kinds, and programs leave their fields alone.
+            unsafe { std::hint::assert_unchecked(plan.is_sound()) };
+        } else if !plan.is_sound() {
             return Err(Unusable::NotReady);
         }
         // SAFETY: a ready struct points to `bytes` bytes, and the tag tells the rest.

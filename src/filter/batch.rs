@@ -3,8 +3,7 @@
 use super::Filter;
 use crate::Error;
 use crate::cells::{Sharing, with_writer};
-use crate::probe::single::{Add, Check};
-use crate::probe::{Keys, Packed, batch, with_probe};
+use crate::probe::{Add, Check, Keys, Packed, batch, with_probe};
 
 /// Shorter batches do not repay setting up the stages.
 const SHORT_BATCH: usize = 16;

@@ -5,8 +5,7 @@
 
 use super::Filter;
 use crate::cells::{Cells, Mode, Sharing, with_writer};
-use crate::probe::single::{self, Add, Check, Remove};
-use crate::probe::{Counting, with_probe};
+use crate::probe::{Counting, Insert, Probe, with_probe};
 use crate::{Error, Kind};
 
 impl<A> Filter<'_, A> {
@@ -17,11 +16,13 @@ impl<A> Filter<'_, A> {
         self.check_code(key.as_ref()) != 0
     }
 
-    /// This and its kin answer as C does: see [`single::run`].
+    /// This and its kin answer as C does: see [`Probe::check_key`].
     #[inline(always)]
     pub(crate) fn check_code(&self, key: &[u8]) -> i32 {
-        with_probe!(self.plan, self.memory.cells(), |probe| single::run(
-            Check, probe, &self.plan, key
+        with_probe!(self.plan, self.memory.cells(), |probe| probe.check_key(
+            self.plan.rounds(),
+            self.plan.secret,
+            key
         ))
         .unwrap_or(1)
     }
@@ -78,7 +79,12 @@ impl Filter<'_> {
 
     #[inline(always)]
     pub(crate) fn add_to(&self, cells: Cells<'_, impl Mode>, key: &[u8]) -> i32 {
-        with_probe!(self.plan, cells, |probe| single::run(Add, probe, &self.plan, key)).unwrap_or(1)
+        with_probe!(self.plan, cells, |probe| probe.add_key(
+            self.plan.rounds(),
+            self.plan.secret,
+            key
+        ))
+        .unwrap_or(1)
     }
 
     #[inline(always)]
@@ -89,7 +95,7 @@ impl Filter<'_> {
         Ok(with_writer!(self.writer(sharing), |cells| Counting::new(cells).map_or(
             0,
             #[inline(always)]
-            |probe| single::run(Remove, probe, &self.plan, key)
+            |probe| probe.remove_key(self.plan.rounds(), self.plan.secret, key)
         )))
     }
 }

@@ -3,7 +3,7 @@
 use super::{SEAL_BYTES, get, put};
 use crate::Error;
 use crate::hash::fold::Secret;
-use crate::sizing::blocks::{LANES, Layout};
+use crate::sizing::blocks::LANES;
 use crate::sizing::{Kind, Plan, is_probability};
 
 /// The high bit and the line ending show up a transfer in text mode.
@@ -60,10 +60,7 @@ pub fn decode(header: &[u8]) -> Result<Plan, Error> {
     if header.len() < HEADER_BYTES {
         return Err(Error::Truncated);
     }
-    let (kind, layout) = match get(header, KIND_AT) {
-        [0] => (Kind::Blocked, Layout::BLOCKED),
-        _ => (Kind::Counting, Layout::COUNTING),
-    };
+    let kind = if get(header, KIND_AT) == [0] { Kind::Blocked } else { Kind::Counting };
     let (entries, secret) = entries_and_secret(header);
     let bits = u64::from_le_bytes(get(header, BYTES_AT)).wrapping_mul(8);
     let [hashes] = get(header, HASHES_AT);
@@ -71,7 +68,7 @@ pub fn decode(header: &[u8]) -> Result<Plan, Error> {
         Plan::new(kind, entries, f64::from_le_bytes(get(header, ERROR_AT)), bits, hashes, secret);
     // Encoding again checks the checksum, and that no field was changed on the way in.
     let intact = get::<{ size_of::<Fields>() }>(header, 0) == get(&encode(&plan), 0);
-    let whole = bits.is_multiple_of(layout.block_bits) && hashes.is_multiple_of(LANES);
+    let whole = hashes.is_multiple_of(LANES);
     if intact && whole && plan.is_sound() && entries > 0 && is_probability(plan.error) {
         Ok(plan)
     } else {

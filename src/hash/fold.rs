@@ -39,14 +39,20 @@ pub fn digest(key: &[u8], Secret(secret): Secret) -> u64 {
     let len = key.len();
     let start = secret.wrapping_mul(len as u64 + 1);
     // Each class reads a fixed number of overlapping words, so mixed lengths cost few branches.
-    if len <= 8 {
-        start ^ short_word(key)
-    } else if len <= 16 {
-        fold(word(key, 0) ^ secret, word(key, len - 8) ^ start)
-    } else if len <= 32 {
-        absorb(absorb(start, key, 0, secret), key, len - 16, secret)
-    } else {
+    if (4..=8).contains(&len) {
+        start
+            ^ (u64::from(u32::from_le_bytes(read(key, 0)))
+                | u64::from(u32::from_le_bytes(read(key, len - 4))) << 32)
+    } else if len > 32 {
         long_digest(key, secret, start)
+    } else if len > 16 {
+        absorb(absorb(start, key, 0, secret), key, len - 16, secret)
+    } else if len > 8 {
+        fold(word(key, 0) ^ secret, word(key, len - 8) ^ start)
+    } else if len > 0 {
+        start ^ u64::from(u32::from_le_bytes([key[0], key[len / 2], key[len - 1], 0]))
+    } else {
+        start
     }
 }
 
@@ -60,19 +66,6 @@ pub fn finish(digest: u64) -> u64 {
 #[inline(always)]
 pub fn stir(value: u64) -> u64 {
     (value ^ (value >> 32)).wrapping_mul(MULTIPLIERS[1])
-}
-
-#[inline(always)]
-fn short_word(key: &[u8]) -> u64 {
-    let len = key.len();
-    if len >= 4 {
-        u64::from(u32::from_le_bytes(read(key, 0)))
-            | u64::from(u32::from_le_bytes(read(key, len - 4))) << 32
-    } else if len > 0 {
-        u32::from_le_bytes([key[0], key[len / 2], key[len - 1], 0]).into()
-    } else {
-        0
-    }
 }
 
 /// Four chains side by side, over stripes of two 32-byte spans.
@@ -106,7 +99,8 @@ fn absorb(chain: u64, bytes: &[u8], offset: usize, secret: u64) -> u64 {
 #[inline(always)]
 fn fold(a: u64, b: u64) -> u64 {
     let product = u128::from(a) * u128::from(b);
-    (product >> 64) as u64 ^ product as u64
+    // No vector has this multiplication, and LLVM loses by trying.
+    crate::cpu::opaque((product >> 64) as u64 ^ product as u64)
 }
 
 #[inline(always)]

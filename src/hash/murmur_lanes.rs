@@ -62,7 +62,8 @@ dispatch! {
 fn one_by_one(keys: &[&[u8]; GROUP]) -> [Row; 2] {
     let mut hashes = [[0; GROUP]; 2];
     for (lane, key) in keys.iter().enumerate() {
-        (hashes[0][lane], hashes[1][lane]) = murmur::pair(key, |_| true).unwrap_or_default();
+        hashes[0][lane] = murmur::murmurhash2(key, FIRST_SEED);
+        hashes[1][lane] = murmur::murmurhash2(key, hashes[0][lane]);
     }
     hashes
 }

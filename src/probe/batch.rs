@@ -11,8 +11,8 @@ use crate::sizing::Plan;
 
 /// Up to this size an array is near enough for the CPU to overlap its loads unaided.
 const CACHED_BYTES: usize = 8 << 20;
-/// The keys in a chunk while prefetching. With more, their lines would evict each other from L1.
-const PREFETCHED_KEYS: usize = 32;
+/// How many cache lines a chunk asks for: about twice as many as a core can have under way.
+const PREFETCHED_LINES: usize = 256;
 
 /// Runs `action` on every key, shows `report` the answers in order, and returns how many were true.
 #[inline(always)]
@@ -23,35 +23,28 @@ pub fn run<P: Probe, A: ChunkAction<P>>(
     keys: impl Keys,
     report: &mut dyn FnMut(&[bool]),
 ) -> usize {
-    let rounds = P::rounds(plan);
-    let hasher = probe.hasher(rounds, plan.secret);
+    let rounds = plan.rounds();
+    let hasher = probe.hasher(plan.secret);
     let stages = Stages {
         hash: &|first, firsts, steps| {
             hash_stage(hasher, keys.part(first, firsts.len()), firsts, steps)
         },
-        prefetch: &|many_present, hashes| {
-            // Later rounds are worth fetching only while many keys reach them.
-            let depth = if A::TAKES_EVERY_ROUND || many_present {
-                rounds
-            } else {
-                rounds.min(P::ROUNDS_TO_REJECT)
-            };
-            prefetch_stage(probe, depth, hashes);
-        },
+        prefetch: &|depth, hashes| prefetch_stage(probe, depth, hashes),
         probe: &|hashes, answers| probe_stage(action, probe, rounds, hashes, answers),
     };
     if plan.bytes <= CACHED_BYTES {
-        stages.run_in_cache(keys.count(), report)
-    } else {
-        stages.run_ahead(keys.count(), report)
+        return stages.run_in_cache(keys.count(), report);
     }
+    let rounds_if_absent =
+        if A::TAKES_EVERY_ROUND { rounds } else { rounds.min(P::ROUNDS_TO_REJECT) };
+    stages.run_ahead(keys.count(), [rounds_if_absent, rounds], report)
 }
 
 /// Called once a chunk, so one copy of the loops below serves every kind at no real cost.
 #[expect(clippy::type_complexity, reason = "each is used once")]
 struct Stages<'a> {
     hash: &'a dyn Fn(usize, &mut [u64], &mut [u64]),
-    prefetch: &'a dyn Fn(bool, Hashes<'_>),
+    prefetch: &'a dyn Fn(u32, Hashes<'_>),
     probe: &'a dyn Fn(Hashes<'_>, &mut [bool]) -> usize,
 }
 
@@ -70,8 +63,8 @@ impl<const KEYS: usize> Chunk<KEYS> {
     }
 
     #[inline(always)]
-    fn hash(&mut self, stages: &Stages<'_>, first: usize, count: usize) -> Hashes<'_> {
-        self.len = (count - first).min(KEYS);
+    fn hash(&mut self, stages: &Stages<'_>, first: usize, len: usize) -> Hashes<'_> {
+        self.len = len.min(KEYS);
         let (firsts, steps) = (&mut self.firsts[..self.len], &mut self.steps[..self.len]);
         (stages.hash)(first, firsts, steps);
         Hashes { firsts, steps }
@@ -107,21 +100,25 @@ impl Stages<'_> {
     ) -> usize {
         let (mut chunk, mut total) = (Chunk::<KEYS>::new(), 0);
         for first in (0..count).step_by(KEYS) {
-            chunk.hash(self, first, count);
+            chunk.hash(self, first, count - first);
             total += chunk.probe(self, report);
         }
         total
     }
 
+    /// `depths` says how many rounds to fetch for absent keys and for present ones.
     #[inline(never)]
-    fn run_ahead(&self, count: usize, report: &mut dyn FnMut(&[bool])) -> usize {
-        let (mut arriving, mut waiting) = (&mut Chunk::<PREFETCHED_KEYS>::new(), &mut Chunk::new());
-        let (mut total, mut many_present) = (0, false);
-        for first in (0..count).step_by(PREFETCHED_KEYS) {
-            (self.prefetch)(many_present, arriving.hash(self, first, count));
+    fn run_ahead(&self, count: usize, depths: [u32; 2], report: &mut dyn FnMut(&[bool])) -> usize {
+        let (mut arriving, mut waiting) = (&mut Chunk::<{ CHUNK / 2 }>::new(), &mut Chunk::new());
+        let (mut first, mut total, mut depth) = (0, 0, depths[0]);
+        while first < count {
+            let len = (PREFETCHED_LINES / depth.max(1) as usize).next_multiple_of(32);
+            (self.prefetch)(depth, arriving.hash(self, first, len.min(count - first)));
+            first += arriving.len;
             if waiting.len > 0 {
                 let present = waiting.probe(self, report);
-                (total, many_present) = (total + present, present > PREFETCHED_KEYS / 4);
+                // Later rounds are worth fetching only while many keys reach them.
+                (total, depth) = (total + present, depths[usize::from(present > waiting.len / 4)]);
             }
             std::mem::swap(&mut arriving, &mut waiting);
         }
@@ -130,8 +127,8 @@ impl Stages<'_> {
 }
 
 dispatch! {
-    fn hash_stage(_isa <= WIDE, hasher: impl Hasher, keys: impl Keys, firsts: &mut [u64], steps: &mut [u64]) {
-        keys.hash_all(hasher, firsts, steps);
+    fn hash_stage(isa <= WIDE, hasher: impl Hasher, keys: impl Keys, firsts: &mut [u64], steps: &mut [u64]) {
+        keys.hash_all(isa, hasher, firsts, steps);
     }
 }
 

@@ -2,12 +2,10 @@
 
 use std::convert::identity;
 
-use super::{Hash, Hasher, Insert, Probe, every_round};
+use super::{Add, Check, Hash, Hasher, Insert, Probe, single};
 use crate::cells::{Access, Blocks, Cells, Mode};
 use crate::cpu::{Isa, Lanes, Pair, Shifts};
 use crate::hash::fold::{self, Secret};
-use crate::sizing::Plan;
-use crate::sizing::blocks::LANES;
 
 /// The odd multipliers of Apache Parquet's split block filter.
 const SALTS: [u32; 8] = [
@@ -38,16 +36,10 @@ macro_rules! rounds_over_blocks {
     () => {
         type Hasher = $crate::hash::fold::Secret;
         const ROUNDS_TO_REJECT: u32 = 1;
-        const USES_LANES: bool = true;
 
         #[inline(always)]
-        fn hasher(self, _: u32, secret: Self::Hasher) -> Self::Hasher {
+        fn hasher(self, secret: Self::Hasher) -> Self::Hasher {
             secret
-        }
-
-        #[inline(always)]
-        fn rounds(plan: &Plan) -> u32 {
-            (plan.hashes / LANES).into()
         }
 
         #[inline(always)]
@@ -58,6 +50,11 @@ macro_rules! rounds_over_blocks {
         #[inline(always)]
         fn prefetch(self, word: u64) {
             self.0.prefetch(word);
+        }
+
+        #[inline(always)]
+        fn check_key(self, rounds: u32, secret: Self::Hasher, key: &[u8]) -> i32 {
+            single::run(Check, self, rounds, secret, key)
         }
     };
 }
@@ -83,6 +80,16 @@ fn mask<I: Isa>(isa: I, word: u64) -> I::Lanes {
     masks(isa, isa.splat(word as u32), identity)
 }
 
+#[inline(always)]
+fn two_masks<I: Isa>(isa: I, words: &[u64; 2]) -> I::Pair {
+    masks(
+        isa,
+        isa.splat_low_halves(words),
+        #[inline(always)]
+        |lanes| isa.pair(lanes, lanes),
+    )
+}
+
 impl<M: Access> Probe for Blocked<'_, M> {
     rounds_over_blocks!();
 
@@ -94,53 +101,48 @@ impl<M: Access> Probe for Blocked<'_, M> {
 
     #[inline(always)]
     fn misses(self, isa: impl Isa, words: &[u64; 2]) -> [u8; 2] {
-        let (&[first, second], words) = (words, isa.splat_low_halves(words));
-        let blocks = isa.pair(self.0.pick(first)[0].load(isa), self.0.pick(second)[0].load(isa));
-        masks(
+        let blocks =
+            isa.pair(self.0.pick(words[0])[0].load(isa), self.0.pick(words[1])[0].load(isa));
+        two_masks(isa, words).misses(blocks)
+    }
+}
+
+impl<M: Mode> Blocked<'_, M> {
+    /// Returns the block as it was.
+    #[inline(always)]
+    fn or<I: Isa>(self, isa: I, word: u64, mask: I::Lanes) -> I::Lanes {
+        self.0.pick(word)[0].update(
             isa,
-            words,
             #[inline(always)]
-            |lanes| isa.pair(lanes, lanes),
+            |lanes| lanes.or(mask),
         )
-        .misses(blocks)
     }
 }
 
 impl<M: Mode> Insert for Blocked<'_, M> {
-    const ATOMIC: bool = M::ATOMIC;
+    const PAIRS_PAY: bool = !M::ATOMIC;
 
     #[inline(always)]
-    fn insert(self, isa: impl Isa, rounds: u32, hash: Hash) -> bool {
-        every_round::<Self>(
-            rounds,
-            hash,
-            #[inline(always)]
-            |word| {
-                let ([block], mask) = (self.0.pick(word), mask(isa, word));
-                mask.without(block.update(
-                    isa,
-                    #[inline(always)]
-                    |lanes| lanes.or(mask),
-                ))
-                .is_zero()
-            },
-        )
+    fn set(self, isa: impl Isa, word: u64) -> bool {
+        let mask = mask(isa, word);
+        mask.without(self.or(isa, word, mask)).is_zero()
+    }
+
+    #[inline(always)]
+    fn set_two(self, isa: impl Isa, words: &[u64; 2]) -> [u8; 2] {
+        let masks = two_masks(isa, words);
+        let [first, second] = masks.halves();
+        masks.misses(isa.pair(self.or(isa, words[0], first), self.or(isa, words[1], second)))
+    }
+
+    #[inline(always)]
+    fn add_key(self, rounds: u32, secret: Secret, key: &[u8]) -> i32 {
+        single::run(Add, self, rounds, secret, key)
     }
 }
 
 /// With a wide secret, the step between rounds is a second hash of the key.
 impl Hasher for Secret {
-    #[inline(always)]
-    fn hash(self, key: &[u8], _: impl FnOnce(u64) -> bool) -> Option<Hash> {
-        let step = if self.is_wide() { second_hash(key, self) } else { fold::FIXED_STEP };
-        Some(Hash { first: fold::finish(fold::digest(key, self)), step })
-    }
-
-    #[inline(always)]
-    fn quick_hash(self, key: &[u8]) -> Option<Hash> {
-        if key.len() <= 32 && !self.is_wide() { self.hash(key, |_| true) } else { None }
-    }
-
     #[inline(always)]
     fn hash_all<'k>(
         self,
@@ -161,9 +163,4 @@ impl Hasher for Secret {
             (secret, hashes) = (self.second(), steps);
         }
     }
-}
-
-#[inline(never)]
-fn second_hash(key: &[u8], secret: Secret) -> u64 {
-    fold::finish(fold::digest(key, secret.second()))
 }

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use super::single::{Action, Add, Check};
-use super::{Hash, Insert, Probe};
+use super::{Hash, Insert, Probe, every_round};
 use crate::cpu::Isa;
 
 /// The most keys in a chunk. Their numbers fit a byte.
@@ -22,8 +21,11 @@ impl Hashes<'_> {
     }
 }
 
-/// An [`Action`] that can also take a whole chunk.
-pub trait ChunkAction<P>: Action<P> {
+/// Something to do with a chunk of keys.
+pub trait ChunkAction<P>: Copy {
+    /// Whether an absent key needs all its rounds too.
+    const TAKES_EVERY_ROUND: bool;
+
     fn apply_all(
         self,
         isa: impl Isa,
@@ -34,7 +36,17 @@ pub trait ChunkAction<P>: Action<P> {
     );
 }
 
+/// Adds a key, and answers whether it seemed present before.
+#[derive(Clone, Copy)]
+pub struct Add;
+
+/// Answers whether a key may be present.
+#[derive(Clone, Copy)]
+pub struct Check;
+
 impl<P: Insert> ChunkAction<P> for Add {
+    const TAKES_EVERY_ROUND: bool = true;
+
     /// Key by key, since each answer depends on all rounds of the keys before it.
     #[inline(always)]
     fn apply_all(
@@ -45,30 +57,51 @@ impl<P: Insert> ChunkAction<P> for Add {
         hashes: Hashes<'_>,
         answers: &mut [bool],
     ) {
-        // Constant counts unroll, which pays only where a round is a handful of instructions.
-        match rounds {
-            1 if P::USES_LANES && !P::ATOMIC => add_each(isa, probe, 1, hashes, answers),
-            2 if P::USES_LANES && !P::ATOMIC => add_each(isa, probe, 2, hashes, answers),
-            _ => add_each(isa, probe, rounds, hashes, answers),
+        if !P::PAIRS_PAY || isa.is_portable() || rounds > 2 {
+            for (hash, answer) in hashes.iter().zip(answers) {
+                *answer = every_round::<P>(
+                    rounds,
+                    hash,
+                    #[inline(always)]
+                    |word| probe.set(isa, word),
+                );
+            }
+            return;
+        }
+        let (mut both_words, mut misses) = (None, [[0; 2]; CHUNK]);
+        let (mut pairs, mut odd) = hashes.firsts.as_chunks();
+        if rounds == 2 {
+            let both_words = both_words.insert([[0; 2]; CHUNK]);
+            both_words
+                .iter_mut()
+                .zip(hashes.iter())
+                .for_each(|(words, hash)| *words = [hash.first, P::later_word(hash, 1)]);
+            (pairs, odd) = (&both_words[..answers.len().min(CHUNK)], &[]);
+        }
+        for (words, misses) in pairs.iter().zip(&mut misses) {
+            *misses = probe.set_two(isa, words);
+        }
+        if rounds == 2 {
+            answers
+                .iter_mut()
+                .zip(&misses)
+                .for_each(|(answer, &misses)| *answer = u16::from_le_bytes(misses) == 0);
+        } else {
+            answers
+                .iter_mut()
+                .zip(misses.as_flattened())
+                .for_each(|(answer, &miss)| *answer = miss == 0);
+        }
+        if let (&[word], Some(answer)) = (odd, answers.last_mut()) {
+            *answer = probe.set(isa, word);
         }
     }
 }
 
-#[inline(always)]
-fn add_each(
-    isa: impl Isa,
-    probe: impl Insert,
-    rounds: u32,
-    hashes: Hashes<'_>,
-    answers: &mut [bool],
-) {
-    for (hash, answer) in hashes.iter().zip(answers) {
-        *answer = probe.insert(isa, rounds, hash);
-    }
-}
-
 impl<P: Probe> ChunkAction<P> for Check {
-    /// Round by round: over all keys while most are still in, then over a list of those that are.
+    const TAKES_EVERY_ROUND: bool = false;
+
+    /// Round by round: over all keys while many are still in, then over a list of those that are.
     #[inline(always)]
     fn apply_all(
         self,
@@ -79,24 +112,8 @@ impl<P: Probe> ChunkAction<P> for Check {
         answers: &mut [bool],
     ) {
         let (mut later_words, mut misses) = (None, [0; CHUNK]);
-        answers.fill(true);
+        let mut words = hashes.firsts;
         for round in 0..rounds {
-            let mut words = hashes.firsts;
-            if round > 0 {
-                match count_present(answers) {
-                    0 => return,
-                    present if present < answers.len() * 3 / 8 => {
-                        return check_survivors(isa, probe, round..rounds, hashes, answers);
-                    }
-                    _ => {}
-                }
-                let later_words = later_words.get_or_insert_with(|| [0; CHUNK]);
-                later_words
-                    .iter_mut()
-                    .zip(hashes.iter())
-                    .for_each(|(word, hash)| *word = P::later_word(hash, round));
-                words = later_words;
-            }
             let (pairs, odd) = words.get(..answers.len()).unwrap_or_default().as_chunks();
             for (words, misses) in pairs.iter().zip(misses.as_chunks_mut().0) {
                 *misses = probe.misses(isa, words);
@@ -104,7 +121,26 @@ impl<P: Probe> ChunkAction<P> for Check {
             if let (&[word], Some(miss)) = (odd, misses.get_mut(2 * pairs.len())) {
                 *miss = u8::from(!probe.test(isa, word));
             }
-            answers.iter_mut().zip(&misses).for_each(|(answer, &miss)| *answer &= miss == 0);
+            answers
+                .iter_mut()
+                .zip(&misses)
+                .for_each(|(answer, &miss)| *answer = (round == 0 || *answer) & (miss == 0));
+            if round + 1 == rounds {
+                return;
+            }
+            match count_present(answers) {
+                0 => return,
+                present if present < answers.len() * 3 / 8 => {
+                    return check_survivors(isa, probe, round + 1..rounds, hashes, answers);
+                }
+                _ => {}
+            }
+            let later_words = later_words.get_or_insert_with(|| [0; CHUNK]);
+            later_words
+                .iter_mut()
+                .zip(hashes.iter())
+                .for_each(|(word, hash)| *word = P::later_word(hash, round + 1));
+            words = later_words;
         }
     }
 }

@@ -6,11 +6,10 @@
 use std::convert::identity;
 
 use super::blocked::{cell_numbers, rounds_over_blocks};
-use super::{Hash, Insert, Probe, every_round};
+use super::{Add, Check, Hash, Insert, Probe, single};
 use crate::cells::{Access, Blocks, Cells, Combine, Mode};
 use crate::cpu::{Isa, Lanes, Shifts};
-use crate::sizing::Plan;
-use crate::sizing::blocks::LANES;
+use crate::hash::fold::Secret;
 
 const FULL: u32 = 15;
 
@@ -70,38 +69,13 @@ impl<M: Access> Probe for Counting<'_, M> {
 }
 
 impl<M: Mode> Insert for Counting<'_, M> {
-    const ATOMIC: bool = M::ATOMIC;
-
     #[inline(always)]
-    fn insert(self, isa: impl Isa, rounds: u32, hash: Hash) -> bool {
-        every_round::<Self>(
-            rounds,
-            hash,
-            #[inline(always)]
-            |word| self.increment(isa, word),
-        )
-    }
-}
-
-impl<M: Mode> Counting<'_, M> {
-    /// Takes back one insert of a key, if it seems present.
-    #[inline(always)]
-    pub(super) fn remove(self, isa: impl Isa, rounds: u32, hash: Hash) -> bool {
-        self.contains(isa, rounds, hash)
-            && every_round::<Self>(
-                rounds,
-                hash,
-                #[inline(always)]
-                |word| {
-                    self.decrement(isa, word);
-                    true
-                },
-            )
+    fn add_key(self, rounds: u32, secret: Secret, key: &[u8]) -> i32 {
+        single::run(Add, self, rounds, secret, key)
     }
 
-    /// Returns whether all counters were above zero.
     #[inline(always)]
-    fn increment(self, isa: impl Isa, word: u64) -> bool {
+    fn set(self, isa: impl Isa, word: u64) -> bool {
         let ([first, second], counters) = (self.0.pick(word), Counters::of(isa, word));
         let before = [
             first.update(
@@ -117,10 +91,18 @@ impl<M: Mode> Counting<'_, M> {
         ];
         all_above_zero(isa, counters, before)
     }
+}
+
+impl<M: Mode> Counting<'_, M> {
+    /// Takes back one add of a key, if it seems present, and answers like [`Probe::check_key`].
+    #[inline(always)]
+    pub fn remove_key(self, rounds: u32, secret: Secret, key: &[u8]) -> i32 {
+        single::run(single::Remove, self, rounds, secret, key)
+    }
 
     /// A counter at 0 stays, or it would borrow from its neighbour.
     #[inline(always)]
-    fn decrement(self, isa: impl Isa, word: u64) {
+    pub(super) fn decrement(self, isa: impl Isa, word: u64) {
         for (vector, counters) in self.0.pick(word).into_iter().zip(Counters::of(isa, word)) {
             vector.update(
                 isa,

@@ -1,13 +1,14 @@
 //! The two ways in which a batch holds its keys.
 
 use super::Hasher;
+use crate::cpu::Isa;
 
 pub trait Keys: Copy {
     fn count(self) -> usize;
     /// Up to `count` keys from number `first` on.
     fn part(self, first: usize, count: usize) -> Self;
     fn for_each(self, visit: impl FnMut(&[u8]));
-    fn hash_all(self, hasher: impl Hasher, firsts: &mut [u64], steps: &mut [u64]);
+    fn hash_all(self, isa: impl Isa, hasher: impl Hasher, firsts: &mut [u64], steps: &mut [u64]);
 }
 
 impl<K: AsRef<[u8]>> Keys for &[K] {
@@ -29,7 +30,7 @@ impl<K: AsRef<[u8]>> Keys for &[K] {
     }
 
     #[inline(always)]
-    fn hash_all(self, hasher: impl Hasher, firsts: &mut [u64], steps: &mut [u64]) {
+    fn hash_all(self, _: impl Isa, hasher: impl Hasher, firsts: &mut [u64], steps: &mut [u64]) {
         hasher.hash_all(self.iter().map(K::as_ref), firsts, steps);
     }
 }
@@ -81,8 +82,8 @@ impl Keys for Packed<'_> {
     }
 
     #[inline(always)]
-    fn hash_all(self, hasher: impl Hasher, firsts: &mut [u64], steps: &mut [u64]) {
-        match self.key_len {
+    fn hash_all(self, isa: impl Isa, hasher: impl Hasher, firsts: &mut [u64], steps: &mut [u64]) {
+        match if isa.is_portable() { 0 } else { self.key_len } {
             4 => hasher.hash_all_of_len::<4>(self.bytes.as_chunks().0, firsts, steps),
             8 => hasher.hash_all_of_len::<8>(self.bytes.as_chunks().0, firsts, steps),
             16 => hasher.hash_all_of_len::<16>(self.bytes.as_chunks().0, firsts, steps),

@@ -5,18 +5,19 @@ mod blocked;
 pub mod census;
 mod chunk;
 mod classic;
+mod classic_key;
 mod counting;
 mod keys;
-pub mod single;
+mod single;
 
 pub use blocked::Blocked;
+pub use chunk::{Add, Check};
 pub use classic::{BitAnd, BitOr, Classic};
 pub use counting::{CappedSum, Counting, Minimum};
 pub use keys::{Keys, Packed};
 
 use crate::cpu::Isa;
 use crate::hash::fold::Secret;
-use crate::sizing::Plan;
 
 /// A hashed key. It yields one word for each round.
 #[derive(Clone, Copy)]
@@ -33,12 +34,6 @@ impl Hash {
 }
 
 pub trait Hasher: Copy {
-    /// Where the step is costly, may ask `go_on` about the first word, and give up if it says no.
-    fn hash(self, key: &[u8], go_on: impl FnOnce(u64) -> bool) -> Option<Hash>;
-
-    /// The hash, where it takes so few instructions that they belong inline in the caller.
-    fn quick_hash(self, key: &[u8]) -> Option<Hash>;
-
     /// Hashes many keys, in loops that the compiler can vectorize. `steps` starts as all
     /// [`FIXED_STEP`](crate::hash::fold::FIXED_STEP).
     fn hash_all<'k>(
@@ -65,11 +60,8 @@ pub trait Probe: Copy {
     type Hasher: Hasher;
     /// How many rounds it takes to reject most absent keys.
     const ROUNDS_TO_REJECT: u32;
-    /// Whether one key gains from vector instructions.
-    const USES_LANES: bool;
 
-    fn hasher(self, rounds: u32, secret: Secret) -> Self::Hasher;
-    fn rounds(plan: &Plan) -> u32;
+    fn hasher(self, secret: Secret) -> Self::Hasher;
     /// The word that picks the cells of a round after the first, which uses `hash.first`.
     fn later_word(hash: Hash, round: u32) -> u64;
     fn prefetch(self, word: u64);
@@ -82,36 +74,53 @@ pub trait Probe: Copy {
         [u8::from(!self.test(isa, words[0])), u8::from(!self.test(isa, words[1]))]
     }
 
-    #[inline(always)]
-    fn contains(self, isa: impl Isa, rounds: u32, hash: Hash) -> bool {
-        let mut present = self.test(isa, hash.first);
-        // The count comes first, so that a filter with one round never branches on the answer.
-        let mut round = 1;
-        while round < rounds && crate::cpu::opaque(present.into()) != 0 {
-            present = self.test(isa, Self::later_word(hash, round));
-            round += 1;
-        }
-        present
-    }
+    /// Answers 0 or 1 for one key, as C's `int`: with nothing left to convert, an export can jump
+    /// here and need not call.
+    fn check_key(self, rounds: u32, secret: Secret, key: &[u8]) -> i32;
 }
 
 /// An array, as one kind of filter writes it.
 pub trait Insert: Probe {
-    const ATOMIC: bool;
+    /// Whether [`Insert::set_two`] is faster than its default.
+    const PAIRS_PAY: bool = false;
 
-    /// Sets the key's cells, and returns whether all were set already.
-    fn insert(self, isa: impl Isa, rounds: u32, hash: Hash) -> bool;
+    /// Sets all cells that `word` picks, and returns whether they were set already.
+    fn set(self, isa: impl Isa, word: u64) -> bool;
+
+    /// [`Insert::set`] for one word and then another, with 0 where all were set already.
+    #[inline(always)]
+    fn set_two(self, isa: impl Isa, words: &[u64; 2]) -> [u8; 2] {
+        [u8::from(!self.set(isa, words[0])), u8::from(!self.set(isa, words[1]))]
+    }
+
+    /// Like [`Probe::check_key`], and adds the key.
+    fn add_key(self, rounds: u32, secret: Secret, key: &[u8]) -> i32;
 }
 
 /// Shows `visit` the word of each round, and returns whether it said true to all.
 #[inline(always)]
 fn every_round<P: Probe>(rounds: u32, hash: Hash, visit: impl Fn(u64) -> bool) -> bool {
-    let (mut all, mut round) = (visit(hash.first), 1);
-    while round < rounds {
-        all &= visit(P::later_word(hash, round));
-        round += 1;
+    let (mut all, mut word, mut round) = (true, hash.first, 1);
+    loop {
+        all &= visit(word);
+        if round >= rounds {
+            return all;
+        }
+        (word, round) = (P::later_word(hash, round), round + 1);
     }
-    all
+}
+
+/// Whether every round passes. Stops at the first that does not.
+#[inline(always)]
+fn contains<P: Probe>(isa: impl Isa, probe: P, rounds: u32, hash: Hash) -> bool {
+    let (mut word, mut round) = (hash.first, 1);
+    while round < rounds {
+        if !probe.test(isa, word) {
+            return false;
+        }
+        (word, round) = (P::later_word(hash, round), round + 1);
+    }
+    probe.test(isa, word)
 }
 
 /// Evaluates `$body` with `$cells` seen as the plan's kind. `None` if the array does not fit the plan.

@@ -1,99 +1,124 @@
-//! One key at a time.
+//! One key of a blocked or counting filter.
+//!
+//! The hash needs no vector, so it is inlined into the caller, where the key's length may be a
+//! constant. Only the probe is a call.
 
-use super::{Counting, Hash, Hasher, Insert, Probe};
+use super::{Add, Check, Counting, Hash, Insert, Probe, contains, every_round};
 use crate::cells::Mode;
-use crate::cpu::{Isa, Portable, dispatch};
-use crate::hash::fold::Secret;
-use crate::sizing::Plan;
+use crate::cpu::{self, Isa, dispatch};
+use crate::hash::fold::{self, FIXED_STEP, Secret};
+
+/// Longer keys take too many registers to hash inline.
+const INLINE_KEY: usize = 32;
 
 /// Something to do with one hashed key.
 pub trait Action<P>: Copy {
-    /// Whether an absent key needs all its rounds too.
-    const TAKES_EVERY_ROUND: bool;
-
     fn apply(self, isa: impl Isa, probe: P, rounds: u32, hash: Hash) -> bool;
 }
 
-/// Answers whether the key may be present.
-#[derive(Clone, Copy)]
-pub struct Check;
-
 impl<P: Probe> Action<P> for Check {
-    const TAKES_EVERY_ROUND: bool = false;
-
     #[inline(always)]
     fn apply(self, isa: impl Isa, probe: P, rounds: u32, hash: Hash) -> bool {
-        probe.contains(isa, rounds, hash)
+        contains(isa, probe, rounds, hash)
     }
 }
-
-/// Adds the key, and answers whether it seemed present before.
-#[derive(Clone, Copy)]
-pub struct Add;
 
 impl<P: Insert> Action<P> for Add {
-    const TAKES_EVERY_ROUND: bool = true;
-
     #[inline(always)]
     fn apply(self, isa: impl Isa, probe: P, rounds: u32, hash: Hash) -> bool {
-        probe.insert(isa, rounds, hash)
+        every_round::<P>(
+            rounds,
+            hash,
+            #[inline(always)]
+            |word| probe.set(isa, word),
+        )
     }
 }
 
-/// Removes the key if it seems present, and answers whether it did.
+/// Removes a key if it seems present, and answers whether it did.
 #[derive(Clone, Copy)]
 pub struct Remove;
 
 impl<'a, M: Mode> Action<Counting<'a, M>> for Remove {
-    const TAKES_EVERY_ROUND: bool = false;
-
     #[inline(always)]
     fn apply(self, isa: impl Isa, probe: Counting<'a, M>, rounds: u32, hash: Hash) -> bool {
-        probe.remove(isa, rounds, hash)
+        contains(isa, probe, rounds, hash)
+            && every_round::<Counting<M>>(
+                rounds,
+                hash,
+                #[inline(always)]
+                |word| {
+                    probe.decrement(isa, word);
+                    true
+                },
+            )
     }
 }
 
-/// Answers 0 or 1, as C's `int`: with nothing left to convert, an export can jump here and need not call.
 #[inline(always)]
-pub fn run<P: Probe>(action: impl Action<P>, probe: P, plan: &Plan, key: &[u8]) -> i32 {
-    let rounds = P::rounds(plan);
-    match probe.hasher(rounds, plan.secret).quick_hash(key) {
-        Some(hash) => run_on_hash(action, probe, rounds, hash),
-        None => run_on_key(action, probe, rounds, key, plan.secret),
-    }
-}
-
-/// The arguments fill the six registers that C passes them in.
-#[inline(never)]
-fn run_on_key<P: Probe, A: Action<P>>(
-    action: A,
-    probe: P,
-    rounds: u32,
-    key: &[u8],
-    secret: Secret,
-) -> i32 {
-    let go_on = |first| A::TAKES_EVERY_ROUND || probe.test(Portable, first);
-    probe.hasher(rounds, secret).hash(key, go_on).map_or(
-        0,
-        #[inline(always)]
-        |hash| run_on_hash(action, probe, rounds, hash),
-    )
-}
-
-#[inline(always)]
-fn run_on_hash<P: Probe>(action: impl Action<P>, probe: P, rounds: u32, hash: Hash) -> i32 {
-    if !P::USES_LANES {
-        action.apply(Portable, probe, rounds, hash).into()
-    } else if rounds == 1 {
-        run_one_round(action, probe, hash.first)
+pub fn run<P>(action: impl Action<P>, probe: P, rounds: u32, secret: Secret, key: &[u8]) -> i32 {
+    if secret.is_wide() {
+        cpu::unlikely();
+        run_wide(action, probe, rounds, secret, key)
+    } else if key.len() > INLINE_KEY {
+        run_long(action, probe, rounds, secret, key)
     } else {
-        run_rounds(action, probe, rounds, hash)
+        run_narrow(action, probe, rounds, secret, key)
+    }
+}
+
+#[inline(always)]
+fn run_narrow<P>(action: impl Action<P>, probe: P, rounds: u32, secret: Secret, key: &[u8]) -> i32 {
+    let first = fold::finish(fold::digest(key, secret));
+    match rounds {
+        1 => run_one_round(action, probe, first),
+        2 => run_two_rounds(action, probe, first),
+        _ => run_rounds(action, probe, rounds, Hash { first, step: FIXED_STEP }),
+    }
+}
+
+#[inline(never)]
+fn run_long<P>(action: impl Action<P>, probe: P, rounds: u32, secret: Secret, key: &[u8]) -> i32 {
+    run_narrow(action, probe, rounds, secret, key)
+}
+
+#[inline(never)]
+fn run_wide<P>(action: impl Action<P>, probe: P, rounds: u32, secret: Secret, key: &[u8]) -> i32 {
+    run_rounds(action, probe, rounds, wide_hash(key, secret))
+}
+
+#[inline(never)]
+fn wide_hash(key: &[u8], secret: Secret) -> Hash {
+    let [first, step] =
+        [secret, secret.second()].map(|secret| fold::finish(fold::digest(key, secret)));
+    Hash { first, step }
+}
+
+// One round serves down to an error of about 3e-4, and two down to 1e-7.
+dispatch! {
+    fn run_one_round<P>(isa <= VECTOR, action: impl Action<P>, probe: P, first: u64) -> i32 {
+        with_constant_rounds::<P, 1>(isa, action, probe, first)
     }
 }
 
 dispatch! {
-    fn run_one_round<P>(isa <= VECTOR, action: impl Action<P>, probe: P, first: u64) -> i32 {
-        action.apply(isa, probe, 1, Hash { first, step: 0 }).into()
+    fn run_two_rounds<P>(isa <= VECTOR, action: impl Action<P>, probe: P, first: u64) -> i32 {
+        with_constant_rounds::<P, 2>(isa, action, probe, first)
+    }
+}
+
+#[inline(always)]
+fn with_constant_rounds<P, const ROUNDS: u32>(
+    isa: impl Isa,
+    action: impl Action<P>,
+    probe: P,
+    first: u64,
+) -> i32 {
+    let hash = Hash { first, step: FIXED_STEP };
+    if isa.is_portable() {
+        run_rounds(action, probe, ROUNDS, hash)
+    } else {
+        action.apply(isa, probe, ROUNDS, hash).into()
     }
 }
 

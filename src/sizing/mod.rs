@@ -125,6 +125,12 @@ impl Plan {
         Memory::footprint(self.bytes, self.is_framed())
     }
 
+    /// How many places in the array a key visits: bits if classic, else blocks.
+    #[inline(always)]
+    pub(crate) fn rounds(&self) -> u32 {
+        if self.kind == Kind::Classic { self.hashes } else { self.hashes / blocks::LANES }.into()
+    }
+
     /// Whether the array starts on a cache line. A classic one is a bare `malloc` block.
     #[inline(always)]
     pub(crate) fn is_framed(&self) -> bool {
@@ -137,7 +143,9 @@ impl Plan {
         match blocks::Layout::of(self.kind) {
             None => self.hashes > 0 && self.bits > 0 && (self.bits - 1) / 8 < self.bytes as u64,
             Some(layout) => {
-                self.hashes >= blocks::LANES && self.bytes as u64 >= layout.block_bits / 8
+                self.hashes >= blocks::LANES
+                    && self.bytes != 0
+                    && (self.bytes as u64).is_multiple_of(layout.block_bits / 8)
             }
         }
     }

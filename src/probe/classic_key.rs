@@ -1,0 +1,86 @@
+//! One key of a classic filter: eight probes a vector where the CPU and the size allow.
+
+use std::sync::atomic::{Ordering::SeqCst, compiler_fence};
+
+use super::classic::Reciprocal;
+use super::{Classic, Hash};
+use crate::cells::{Mode, Stride};
+use crate::cpu::{dispatch, opaque};
+use crate::hash::murmur::{self, Key};
+
+/// Returns `$body` with the commonest lengths as constants, which saves a third of the work.
+macro_rules! return_with_constant_len {
+    ($key:ident, $body:expr) => {
+        return_with_constant_len!($key, $body, 8, 4, 16, 32)
+    };
+    ($key:ident, $body:expr, $($len:literal),*) => {{
+        $(if let Ok($key) = <&[u8; $len]>::try_from($key) {
+            return $body;
+        }
+        // This emits nothing. It keeps LLVM from making a jump table, which takes a dozen instructions.
+        compiler_fence(SeqCst);)*
+        $body
+    }};
+}
+
+#[inline(always)]
+pub fn check(probe: Classic<'_, impl Copy>, rounds: u32, key: &[u8]) -> i32 {
+    return_with_constant_len!(key, check_key(probe, key, rounds))
+}
+
+#[inline(always)]
+pub fn add(probe: Classic<'_, impl Mode>, rounds: u32, key: &[u8]) -> i32 {
+    return_with_constant_len!(key, add_key(probe, key, rounds))
+}
+
+dispatch! {
+    fn check_key(isa <= WIDE, probe: Classic<'_, impl Copy>, key: impl Key, rounds: u32) -> i32 {
+        let Some((a, b)) = murmur::pair(isa, key, |a| check_one_by_one(probe, 1, a, 0) != 0) else { return 0 };
+        match Stride::new(isa, probe.0, a, b) {
+            Some(stride) => stride.all_set(isa, rounds),
+            None => check_one_by_one(probe, rounds, a, b),
+        }
+    }
+}
+
+dispatch! {
+    fn add_key(isa <= WIDE, probe: Classic<'_, impl Mode>, key: impl Key, rounds: u32) -> i32 {
+        let (a, b) = murmur::pair(isa, key, |_| true).unwrap_or_default();
+        match Stride::new(isa, probe.0, a, b) {
+            Some(stride) => stride.set_all(isa, rounds),
+            None => add_one_by_one(probe, rounds, a, b),
+        }
+    }
+}
+
+#[inline(never)]
+fn check_one_by_one(probe: Classic<'_, impl Copy>, mut rounds: u32, a: u32, b: u32) -> i32 {
+    // Programs rewrite `bits` at will, so the reciprocal is not cached.
+    let bits = probe.reachable();
+    let mut hash = Reciprocal::of(bits.count()).hash(a, b);
+    // One bit passes half of the absent keys, which no predictor can guess. Four pass 6%.
+    while rounds > 4 {
+        if take_rounds(4, &mut hash, |word| bits.get(word)) == 0 {
+            return 0;
+        }
+        rounds -= 4;
+    }
+    take_rounds(rounds, &mut hash, |word| bits.get(word))
+}
+
+#[inline(never)]
+fn add_one_by_one(probe: Classic<'_, impl Mode>, rounds: u32, a: u32, b: u32) -> i32 {
+    let bits = probe.reachable();
+    take_rounds(rounds, &mut Reciprocal::of(bits.count()).hash(a, b), |word| bits.set(word))
+}
+
+/// Advances `hash`, and returns the AND of the lowest bits that `visit` gave.
+#[inline(always)]
+fn take_rounds(count: u32, hash: &mut Hash, visit: impl Fn(u64) -> u8) -> i32 {
+    let mut all = 1;
+    for _ in 0..count {
+        all &= visit(hash.first);
+        hash.first = opaque(hash.first.wrapping_add(hash.step));
+    }
+    all.into()
+}
