@@ -20,6 +20,24 @@ impl<'a> From<&'a [u8]> for Cells<'a> {
 }
 
 impl Cells<'_> {
+    /// The whole groups of `N` vectors.
+    #[inline(always)]
+    pub fn vectors<I: Isa, const N: usize>(self, isa: I) -> impl Iterator<Item = [I::Lanes; N]> {
+        (0..self.len / (N * LANES_BYTES)).map(
+            #[inline(always)]
+            move |group| {
+                let start = self.start.as_ptr().wrapping_add(group * N * LANES_BYTES);
+                // The CPU's own prefetcher stops at the end of each page.
+                crate::cpu::prefetch(start.wrapping_add(4096));
+                // SAFETY: the group lies in the array.
+                std::array::from_fn(
+                    #[inline(always)]
+                    |index| unsafe { isa.load(start.add(index * LANES_BYTES)) },
+                )
+            },
+        )
+    }
+
     /// Shows `visit` the array in pieces, each copied to `scratch` so that it holds still.
     #[inline(always)]
     pub fn scan<E>(

@@ -79,6 +79,12 @@ impl<M> Cells<'_, M> {
         self.len
     }
 
+    /// The array in parts of `LEN` bytes, and then what is left.
+    #[inline(always)]
+    pub fn parts<const LEN: usize>(self) -> impl Iterator<Item = Self> {
+        (0..self.len.div_ceil(LEN)).map(move |index| self.part(index * LEN, LEN))
+    }
+
     /// Up to `len` bytes from `offset` on.
     #[inline(always)]
     pub fn part(&self, offset: usize, len: usize) -> Self {

@@ -8,22 +8,7 @@ use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use super::{Bits, Mode};
-use crate::cpu::{Isa, Lanes, Shifts, opaque};
-
-/// The multiples of `b` for one to eight bits. Spare lanes repeat the last, and so touch nothing new.
-static MULTIPLES: Multiples = Multiples([
-    [0., 0., 0., 0., 0., 0., 0., 0.],
-    [0., 1., 1., 1., 1., 1., 1., 1.],
-    [0., 1., 2., 2., 2., 2., 2., 2.],
-    [0., 1., 2., 3., 3., 3., 3., 3.],
-    [0., 1., 2., 3., 4., 4., 4., 4.],
-    [0., 1., 2., 3., 4., 5., 5., 5.],
-    [0., 1., 2., 3., 4., 5., 6., 6.],
-    [0., 1., 2., 3., 4., 5., 6., 7.],
-]);
-
-#[repr(align(64))]
-struct Multiples([[f64; 8]; 8]);
+use crate::cpu::{Isa, Lanes, Shifts, opaque, opaque_ref};
 
 #[derive(Clone, Copy)]
 pub struct Stride<'a, M> {
@@ -40,7 +25,7 @@ impl<'a, M: Copy> Stride<'a, M> {
         Some(Self { start: bits.start, sums: Sums::new(a, b, modulus), access: PhantomData })
     }
 
-    /// 1 if the first `count` bits are set, else 0. At least one is looked at.
+    /// 1 if the first `count` bits are set, else 0. `count` is at least 1.
     #[inline(always)]
     pub fn all_set(self, isa: impl Isa, count: u32) -> i32 {
         self.walk(isa, count, true, |_, _| {})
@@ -57,32 +42,36 @@ impl<'a, M: Copy> Stride<'a, M> {
     ) -> i32 {
         let mut all_set = 1;
         while count > 8 {
-            all_set &= self.eight(isa, &MULTIPLES.0[7], &visit);
+            all_set &= self.eight(isa, 8, &visit);
             if stop_early && all_set == 0 {
                 return 0;
             }
             self.sums.skip_eight();
             count -= 8;
         }
-        all_set & self.eight(isa, &MULTIPLES.0[count.wrapping_sub(1) as usize % 8], &visit)
+        all_set & self.eight(isa, count as usize, &visit)
     }
 
     #[inline(always)]
-    fn eight(self, isa: impl Isa, multiples: &[f64; 8], visit: impl Fn(&AtomicU8, &u32)) -> i32 {
-        let numbers = isa.lanes(self.sums.remainders(multiples));
+    fn eight(self, isa: impl Isa, count: usize, visit: impl Fn(&AtomicU8, &u32)) -> i32 {
+        let numbers = isa.lanes(self.sums.remainders());
         let masks = isa.splat(1).shl(numbers.and(isa.splat(7)));
         let (offsets, mask_array) = (numbers.shr(isa.splat(3)).to_array(), masks.to_array());
-        let mut bytes = [0; 8];
-        for lane in 0..8 {
-            // SAFETY: a remainder is below the number of bits, all of which lie in the array.
-            unsafe {
-                let byte = self.start.add(from_memory(&offsets[lane]) as usize);
-                bytes[lane] = byte.read_volatile();
-                visit(byte.cast().as_ref(), &mask_array[lane]);
-            }
-        }
+        let bytes = isa.collect_bytes(
+            count,
+            #[inline(always)]
+            |lane| {
+                // SAFETY: a remainder is below the number of bits, all of which lie in the array.
+                unsafe {
+                    let byte = self.start.add(from_memory(&offsets[lane]) as usize);
+                    let before = byte.read_volatile();
+                    visit(byte.cast().as_ref(), &mask_array[lane]);
+                    before
+                }
+            },
+        );
         // Hidden, or LLVM would merge the tests of several steps into a slower one.
-        opaque(masks.without(isa.lanes(bytes.map(u32::from))).is_zero().into()) as i32
+        opaque(masks.without(bytes).is_zero().into()) as i32
     }
 }
 
@@ -143,8 +132,10 @@ impl Sums {
     }
 
     #[inline(always)]
-    fn remainders(self, multiples: &[f64; 8]) -> [u32; 8] {
+    fn remainders(self) -> [u32; 8] {
         const LOW_BITS_ARE_WHOLE: f64 = (1_u64 << 52) as f64;
+        // Hidden, or LLVM breaks up the vector to save the multiplication by one.
+        let multiples = opaque_ref(&[0.0_f64, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]);
         let mut remainders = [0; 8];
         for lane in 0..8 {
             let sum = multiples[lane].mul_add(self.b, self.a);
@@ -177,11 +168,7 @@ mod tests {
                     ((u64::from(a) + (first + lane as u64) * u64::from(b)) % u64::from(modulus))
                         as u32
                 });
-                assert_eq!(
-                    sums.remainders(&MULTIPLES.0[7]),
-                    exact,
-                    "{a} + {first} * {b} mod {modulus}"
-                );
+                assert_eq!(sums.remainders(), exact, "{a} + {first} * {b} mod {modulus}");
                 sums.skip_eight();
             }
         }

@@ -19,26 +19,28 @@ pub enum Writer<'a> {
 }
 
 impl Memory<'_, Writable> {
-    /// The array for plain stores, if `sharing` rules out other writers at no cost.
-    #[inline(always)]
-    pub fn sole_writer(&self, sharing: Sharing) -> Option<Cells<'_, Plain>> {
-        let alone =
-            sharing == Sharing::Nobody || (sharing == Sharing::Threads && process_has_one_thread());
-        alone.then(|| self.writable())
-    }
-
     /// All writers of one array must agree on `take_turns`: see [`Turn`].
     #[inline(always)]
     pub fn writer(&self, sharing: Sharing, take_turns: bool) -> Writer<'_> {
-        if let Some(cells) = self.sole_writer(sharing) {
-            Writer::Plain(cells, None)
-        } else if take_turns
-            && sharing == Sharing::Threads
-            && let Some(turn) = Turn::take(self.start())
-        {
-            Writer::Plain(self.writable(), Some(turn))
-        } else {
-            Writer::Atomic(self.writable())
+        self.writer_without_turn(sharing, take_turns).unwrap_or_else(
+            #[inline(always)]
+            || match Turn::take(self.start()) {
+                Some(turn) => Writer::Plain(self.writable(), Some(turn)),
+                None => Writer::Atomic(self.writable()),
+            },
+        )
+    }
+
+    /// [`Memory::writer`], unless that would have to ask for a turn.
+    #[inline(always)]
+    pub fn writer_without_turn(&self, sharing: Sharing, take_turns: bool) -> Option<Writer<'_>> {
+        match sharing {
+            Sharing::Nobody => Some(Writer::Plain(self.writable(), None)),
+            Sharing::Threads if process_has_one_thread() => {
+                Some(Writer::Plain(self.writable(), None))
+            }
+            Sharing::Threads if take_turns => None,
+            Sharing::Threads | Sharing::Processes => Some(Writer::Atomic(self.writable())),
         }
     }
 

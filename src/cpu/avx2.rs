@@ -32,6 +32,24 @@ impl Isa for Avx2 {
     }
 
     #[inline(always)]
+    fn collect_bytes(self, count: usize, byte: impl Fn(usize) -> u8) -> Vector {
+        // SAFETY: `self` proves AVX2.
+        unsafe {
+            let mut bytes = _mm_set1_epi8(-1);
+            macro_rules! insert {
+                ($($lane:literal)*) => {'lanes: {$(
+                    bytes = _mm_insert_epi8::<$lane>(bytes, byte($lane).into());
+                    if count == $lane + 1 {
+                        break 'lanes;
+                    }
+                )*}};
+            }
+            insert!(0 1 2 3 4 5 6 7);
+            Vector(_mm256_cvtepu8_epi32(bytes))
+        }
+    }
+
+    #[inline(always)]
     unsafe fn load(self, from: *const u8) -> Vector {
         // SAFETY: the caller vouches for 32 bytes.
         Vector(unsafe { read_shared(from) })

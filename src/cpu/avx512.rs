@@ -31,6 +31,11 @@ impl Isa for Avx512 {
     }
 
     #[inline(always)]
+    fn collect_bytes(self, count: usize, byte: impl Fn(usize) -> u8) -> Vector {
+        self.0.collect_bytes(count, byte)
+    }
+
+    #[inline(always)]
     unsafe fn load(self, from: *const u8) -> Vector {
         // SAFETY: the caller's promise.
         unsafe { self.0.load(from) }

@@ -18,6 +18,16 @@ pub trait Isa: Copy {
         false
     }
 
+    /// Runs `body`: inline, or if portable as one copy that all callers share.
+    #[inline(always)]
+    fn compactly<T>(self, body: impl FnOnce() -> T) -> T {
+        #[inline(never)]
+        fn shared<T>(body: impl FnOnce() -> T) -> T {
+            body()
+        }
+        if self.is_portable() { shared(body) } else { body() }
+    }
+
     fn lanes(self, values: [u32; 8]) -> Self::Lanes;
 
     #[inline(always)]
@@ -31,6 +41,12 @@ pub trait Isa: Copy {
     #[inline(always)]
     fn splat_low_halves(self, words: &[u64; 2]) -> Self::Pair {
         self.pair(self.splat(words[0] as u32), self.splat(words[1] as u32))
+    }
+
+    /// A byte in each lane: from `byte` for the first `count`, which is at least 1, and 255 in the rest.
+    #[inline(always)]
+    fn collect_bytes(self, count: usize, byte: impl Fn(usize) -> u8) -> Self::Lanes {
+        self.lanes(std::array::from_fn(|lane| if lane < count { byte(lane).into() } else { 255 }))
     }
 
     /// Reads memory that other threads may be writing. Each byte is one that it held at some time.

@@ -141,3 +141,14 @@ pub fn opaque(mut value: u64) -> u64 {
 #[cold]
 #[inline]
 pub fn unlikely() {}
+
+/// Like [`opaque`], for what a reference points to: LLVM must load that from memory.
+#[inline(always)]
+pub fn opaque_ref<T>(value: &T) -> &T {
+    let mut pointer = std::ptr::from_ref(value);
+    // SAFETY: the template is empty, so the pointer is still the reference.
+    unsafe {
+        std::arch::asm!("/* {} */", inout(reg) pointer, options(nostack, preserves_flags, readonly));
+        &*pointer
+    }
+}

@@ -66,9 +66,7 @@ pub unsafe extern "C" fn bloom_add(bloom: *mut bloom, buffer: *const c_void, len
             buffer,
             len,
             #[inline(always)]
-            |filter: &Filter<'_>, key| {
-                Some(filter.add_to(filter.memory.sole_writer(filter.memory.sharing())?, key))
-            },
+            |filter: &Filter<'_>, key| filter.add_without_turn(key),
             add_anything,
         )
     }

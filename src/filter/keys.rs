@@ -4,7 +4,7 @@
 //! present", so that even a bug could not cause a false negative.
 
 use super::Filter;
-use crate::cells::{Cells, Mode, Sharing, with_writer};
+use crate::cells::{Sharing, Writer, with_writer};
 use crate::probe::{Counting, Insert, Probe, with_probe};
 use crate::{Error, Kind};
 
@@ -74,16 +74,24 @@ impl Filter<'_> {
 
     #[inline(always)]
     pub(crate) fn add_code(&self, sharing: Sharing, key: &[u8]) -> i32 {
-        with_writer!(self.writer(sharing), |cells| self.add_to(cells, key))
+        self.add_with(self.writer(sharing), key)
+    }
+
+    /// `None` if the add needs a turn, and so has work left to do after its last call.
+    #[cfg(feature = "capi")]
+    #[inline(always)]
+    pub(crate) fn add_without_turn(&self, key: &[u8]) -> Option<i32> {
+        Some(self.add_with(
+            self.memory.writer_without_turn(self.memory.sharing(), self.takes_turns())?,
+            key,
+        ))
     }
 
     #[inline(always)]
-    pub(crate) fn add_to(&self, cells: Cells<'_, impl Mode>, key: &[u8]) -> i32 {
-        with_probe!(self.plan, cells, |probe| probe.add_key(
-            self.plan.rounds(),
-            self.plan.secret,
-            key
-        ))
+    fn add_with(&self, writer: Writer<'_>, key: &[u8]) -> i32 {
+        let (rounds, secret) = (self.plan.rounds(), self.plan.secret);
+        with_writer!(writer, |cells| with_probe!(self.plan, cells, |probe| probe
+            .add_key(rounds, secret, key)))
         .unwrap_or(1)
     }
 

@@ -85,8 +85,13 @@ impl<'a> Filter<'a> {
 
     #[inline(always)]
     fn writer(&self, sharing: Sharing) -> Writer<'_> {
-        // The other kinds need so few atomics that they stay free of locks.
-        self.memory.writer(sharing, self.plan.kind == Kind::Classic)
+        self.memory.writer(sharing, self.takes_turns())
+    }
+
+    /// The other kinds need so few atomics that they stay free of locks.
+    #[inline(always)]
+    fn takes_turns(&self) -> bool {
+        self.plan.kind == Kind::Classic
     }
 }
 

@@ -3,3 +3,4 @@
 pub mod fold;
 pub mod murmur;
 pub mod murmur_lanes;
+pub mod murmur_pair;

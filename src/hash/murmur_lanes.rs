@@ -1,8 +1,8 @@
-//! [`murmur::pair`] for many keys. A hash is one long chain of multiplications, so keys go side by
+//! The two hashes of many keys. A hash is one long chain of multiplications, so keys go side by
 //! side, in loops that the compiler vectorizes.
 
 use super::murmur::{self, Ending, FIRST_SEED, absorb, premix};
-use crate::cpu::dispatch;
+use crate::cpu::{dispatch, opaque};
 
 /// Keys side by side: two vectors of AVX-512.
 const GROUP: usize = 32;
@@ -27,7 +27,7 @@ pub fn pairs_of_len<const LEN: usize>(keys: &[[u8; LEN]], firsts: &mut [u64], se
     }
 }
 
-#[inline(always)]
+#[inline(never)]
 pub fn pairs<'k>(
     mut keys: impl Iterator<Item = &'k [u8]>,
     firsts: &mut [u64],
@@ -86,7 +86,7 @@ fn side_by_side<'k, const ROWS: usize>(
             if pass == 0 || most_words > ROWS {
                 (0..GROUP).for_each(
                     #[inline(always)]
-                    |lane| fill_lane(rows, lane, key(lane), start),
+                    |lane| fill_lane(rows, lane, key(lane), start, ROWS < TILE_WORDS),
                 );
                 rows.as_flattened_mut()
                     .iter_mut()
@@ -109,10 +109,21 @@ fn side_by_side<'k, const ROWS: usize>(
 /// Copies a key's words from number `start` on. Past its end any value serves, and repeating the
 /// last word costs less than mispredicting the end of the loop.
 #[inline(always)]
-fn fill_lane(rows: &mut [Row], lane: usize, key: &[u8], start: usize) {
+fn fill_lane(rows: &mut [Row], lane: usize, key: &[u8], start: usize, constant_len: bool) {
     let words = key.as_chunks::<4>().0;
+    if let Some(words) = words
+        .get(start..)
+        .and_then(|rest| rest.get(..rows.len()))
+        .filter(|_| !constant_len && rows.len() == TILE_WORDS)
+    {
+        return rows.iter_mut().zip(words).for_each(|(row, word)| {
+            row[lane % GROUP] = opaque(u32::from_le_bytes(*word).into()) as u32
+        });
+    }
     let Some(last) = words.len().checked_sub(1) else { return };
     for (word, row) in (start..usize::MAX).zip(rows) {
+        // Hidden, or LLVM makes a gather and a scatter of this, which take twice as long.
+        let word = if constant_len { word } else { opaque(word as u64) as usize };
         row[lane % GROUP] = words.get(word.min(last)).map_or(0, |word| u32::from_le_bytes(*word));
     }
 }

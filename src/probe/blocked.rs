@@ -2,10 +2,10 @@
 
 use std::convert::identity;
 
-use super::{Add, Check, Hash, Hasher, Insert, Probe, single};
+use super::{Add, Check, Hash, Insert, Probe, single};
 use crate::cells::{Access, Blocks, Cells, Mode};
 use crate::cpu::{Isa, Lanes, Pair, Shifts};
-use crate::hash::fold::{self, Secret};
+use crate::hash::fold::Secret;
 
 /// The odd multipliers of Apache Parquet's split block filter.
 const SALTS: [u32; 8] = [
@@ -124,8 +124,13 @@ impl<M: Mode> Insert for Blocked<'_, M> {
 
     #[inline(always)]
     fn set(self, isa: impl Isa, word: u64) -> bool {
-        let mask = mask(isa, word);
-        mask.without(self.or(isa, word, mask)).is_zero()
+        isa.compactly(
+            #[inline(always)]
+            move || {
+                let mask = mask(isa, word);
+                mask.without(self.or(isa, word, mask)).is_zero()
+            },
+        )
     }
 
     #[inline(always)]
@@ -138,29 +143,5 @@ impl<M: Mode> Insert for Blocked<'_, M> {
     #[inline(always)]
     fn add_key(self, rounds: u32, secret: Secret, key: &[u8]) -> i32 {
         single::run(Add, self, rounds, secret, key)
-    }
-}
-
-/// With a wide secret, the step between rounds is a second hash of the key.
-impl Hasher for Secret {
-    #[inline(always)]
-    fn hash_all<'k>(
-        self,
-        keys: impl Iterator<Item = &'k [u8]> + Clone,
-
-        firsts: &mut [u64],
-        steps: &mut [u64],
-    ) {
-        let (mut secret, mut hashes, mut next) = (self, firsts, self.is_wide().then_some(steps));
-        loop {
-            for (key, hash) in keys.clone().zip(&mut *hashes) {
-                *hash = fold::digest(key, secret);
-            }
-            for hash in hashes {
-                *hash = fold::finish(*hash);
-            }
-            let Some(steps) = next.take() else { return };
-            (secret, hashes) = (self.second(), steps);
-        }
     }
 }

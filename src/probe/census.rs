@@ -3,10 +3,10 @@
 use std::convert::Infallible;
 
 use crate::cells::Cells;
-use crate::cpu::dispatch;
+use crate::cpu::{Isa, LANES_BYTES, Lanes, Shifts, dispatch};
 
-/// Small enough for L1 and for a thread with a small stack; a whole number of blocks.
-const SCRATCH_BYTES: usize = 4096;
+/// Blocks that are counted before their totals are taken.
+const BLOCKS_AT_ONCE: usize = 64;
 
 /// Totals over the blocks of a filter.
 #[derive(Clone, Copy, Default)]
@@ -16,77 +16,81 @@ pub struct BlockCensus {
     pub passing_picks: f64,
 }
 
-impl BlockCensus {
-    /// Adds at most 2^23 blocks, each given as one bit for each set cell, lane by lane.
-    #[inline(always)]
-    fn add(&mut self, blocks: impl Iterator<Item = [u32; 8]>) {
-        let (mut cells, mut picks) = (0, 0);
-        for lanes in blocks {
-            let [a, b, c, d, e, f, g, h] = lanes.map(u32::count_ones);
-            cells += a + b + c + d + e + f + g + h;
-            picks += u64::from(a * b * c * d) * u64::from(e * f * g * h);
-        }
-        self.set_cells += u64::from(cells);
-        self.passing_picks += picks as f64;
-    }
-}
-
-#[inline(always)]
-fn for_each_piece(cells: Cells<'_>, mut visit: impl FnMut(&[u8])) {
-    let Ok(()) = cells.scan::<Infallible>(
-        &mut [0; SCRATCH_BYTES],
-        #[inline(always)]
-        |piece| {
-            visit(piece);
-            Ok(())
-        },
-    );
-}
-
-#[inline(always)]
-fn lane(bytes: &[u8], index: usize) -> u32 {
-    bytes.as_chunks().0.get(index).map_or(0, |lane| u32::from_le_bytes(*lane))
-}
-
 dispatch! {
     /// The set bits among the first `bits`.
-    pub fn of_bits(_isa <= WIDE, cells: Cells<'_>, bits: u64) -> u64 {
+    pub fn of_bits(isa <= WIDE, cells: Cells<'_>, bits: u64) -> u64 {
         let (whole_bytes, mut set) = ((bits / 8) as usize, 0);
-        for_each_piece(cells.part(0, whole_bytes), #[inline(always)] |piece| {
-            let (words, tail) = piece.as_chunks();
-            set += words.iter().map(|word| u64::from(u64::from_le_bytes(*word).count_ones())).sum::<u64>();
-            set += tail.iter().map(|byte| u64::from(byte.count_ones())).sum::<u64>();
-        });
-        for_each_piece(cells.part(whole_bytes, 1), |last| {
-            set += last.first().map_or(0, |byte| u64::from((byte & ((1 << (bits % 8)) - 1)).count_ones()));
+        let in_vectors = whole_bytes - whole_bytes % LANES_BYTES;
+        // No lane can overflow within this many bytes.
+        for part in cells.part(0, in_vectors).parts::<{ 1 << 20 }>() {
+            let mut sums = isa.splat(0);
+            for [vector] in part.vectors(isa) {
+                sums = sums.add(isa.lanes(ones_in(vector)));
+            }
+            set += sums.to_array().into_iter().map(u64::from).sum::<u64>();
+        }
+        let mut left = bits - 8 * in_vectors as u64;
+        let Ok(()) = cells.part(in_vectors, left.div_ceil(8) as usize).scan::<Infallible>(&mut [0; LANES_BYTES], |rest| {
+            for &byte in rest {
+                set += u64::from((u32::from(byte) & ((1 << left.min(8)) - 1)).count_ones());
+                left = left.saturating_sub(8);
+            }
+            Ok(())
         });
         set
     }
 }
 
 dispatch! {
-    pub fn of_blocked(_isa <= WIDE, cells: Cells<'_>) -> BlockCensus {
-        let mut census = BlockCensus::default();
-        for_each_piece(cells, #[inline(always)] |piece| {
-            census.add(piece.as_chunks::<32>().0.iter().map(#[inline(always)] |block| std::array::from_fn(|index| lane(block, index))));
-        });
-        census
+    pub fn of_blocked(isa <= WIDE, cells: Cells<'_>) -> BlockCensus {
+        of_blocks::<_, 1, { BLOCKS_AT_ONCE * LANES_BYTES }>(isa, cells, #[inline(always)] |[block]| block)
     }
 }
 
 dispatch! {
-    pub fn of_counting(_isa <= WIDE, cells: Cells<'_>) -> BlockCensus {
-        // One bit for each counter above zero.
-        let occupied = |counters: u32| {
-            let pairs = counters | counters >> 2;
-            (pairs | pairs >> 1) & 0x1111_1111
-        };
-        let mut census = BlockCensus::default();
-        for_each_piece(cells, #[inline(always)] |piece| {
-            census.add(piece.as_chunks::<64>().0.iter().map(#[inline(always)] |block| {
-                std::array::from_fn(|index| occupied(lane(block, index)) | occupied(lane(block, index + 8)) << 1)
-            }));
-        });
-        census
+    pub fn of_counting(isa <= WIDE, cells: Cells<'_>) -> BlockCensus {
+        of_blocks::<_, 2, { BLOCKS_AT_ONCE * 2 * LANES_BYTES }>(isa, cells, #[inline(always)] |[first, second]| {
+            occupied(isa, first).or(occupied(isa, second).shl(isa.splat(1)))
+        })
     }
+}
+
+/// The lowest bit of each counter that is above zero.
+#[inline(always)]
+fn occupied<I: Isa>(isa: I, counters: I::Lanes) -> I::Lanes {
+    let pairs = counters.or(counters.shr(isa.splat(2)));
+    pairs.or(pairs.shr(isa.splat(1))).and(isa.splat(0x1111_1111))
+}
+
+/// `set_cells` turns a block into one bit for each set cell, lane by lane.
+#[inline(always)]
+fn of_blocks<I: Isa, const VECTORS: usize, const PART: usize>(
+    isa: I,
+    cells: Cells<'_>,
+    set_cells: impl Fn([I::Lanes; VECTORS]) -> I::Lanes,
+) -> BlockCensus {
+    let mut census = BlockCensus::default();
+    for part in cells.parts::<PART>() {
+        let mut counts = [[0_u8; 8]; BLOCKS_AT_ONCE];
+        for (counts, block) in counts.iter_mut().zip(part.vectors(isa)) {
+            *counts = ones_in(set_cells(block)).map(|count| count as u8);
+        }
+        // Blocks side by side. Neighbours are multiplied in ever wider fields, which needs no shuffle.
+        let product = |four: u32| {
+            let (even, odd) = (four & 0x00ff_00ff, four >> 8 & 0x00ff_00ff);
+            u64::from((even & 0xffff) * (odd & 0xffff) * ((even >> 16) * (odd >> 16)))
+        };
+        let words = counts.iter().map(|counts| u64::from_le_bytes(*counts));
+        census.passing_picks += words
+            .map(|word| product(word as u32) * product((word >> 32) as u32))
+            .sum::<u64>() as f64;
+        census.set_cells +=
+            u64::from(counts.as_flattened().iter().map(|&count| u16::from(count)).sum::<u16>());
+    }
+    census
+}
+
+#[inline(always)]
+fn ones_in(lanes: impl Lanes) -> [u32; 8] {
+    lanes.to_array().map(u32::count_ones)
 }

@@ -114,13 +114,7 @@ impl<P: Probe> ChunkAction<P> for Check {
         let (mut later_words, mut misses) = (None, [0; CHUNK]);
         let mut words = hashes.firsts;
         for round in 0..rounds {
-            let (pairs, odd) = words.get(..answers.len()).unwrap_or_default().as_chunks();
-            for (words, misses) in pairs.iter().zip(misses.as_chunks_mut().0) {
-                *misses = probe.misses(isa, words);
-            }
-            if let (&[word], Some(miss)) = (odd, misses.get_mut(2 * pairs.len())) {
-                *miss = u8::from(!probe.test(isa, word));
-            }
+            find_misses(isa, probe, words.get(..answers.len()).unwrap_or_default(), &mut misses);
             answers
                 .iter_mut()
                 .zip(&misses)
@@ -142,6 +136,22 @@ impl<P: Probe> ChunkAction<P> for Check {
                 .for_each(|(word, hash)| *word = P::later_word(hash, round + 1));
             words = later_words;
         }
+    }
+}
+
+/// Writes 0 for each word that passes.
+#[inline(always)]
+fn find_misses(isa: impl Isa, probe: impl Probe, words: &[u64], misses: &mut [u8]) {
+    // Two pairs a step: with one, the speed depends on where the linker puts the loop.
+    let (fours, rest) = if isa.is_portable() { (&[][..], words) } else { words.as_chunks::<4>() };
+    let Some((front, back)) = misses.split_at_mut_checked(4 * fours.len()) else { return };
+    for (words, misses) in fours.iter().zip(front.as_chunks_mut::<4>().0) {
+        for (words, misses) in words.as_chunks().0.iter().zip(misses.as_chunks_mut().0) {
+            *misses = probe.misses(isa, words);
+        }
+    }
+    for (&word, miss) in rest.iter().zip(back) {
+        *miss = u8::from(!probe.test(isa, word));
     }
 }
 

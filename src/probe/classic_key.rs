@@ -6,36 +6,66 @@ use super::classic::Reciprocal;
 use super::{Classic, Hash};
 use crate::cells::{Mode, Stride};
 use crate::cpu::{dispatch, opaque};
-use crate::hash::murmur::{self, Key};
+use crate::hash::murmur::FIRST_SEED;
+use crate::hash::murmur_pair::{Key, Medium, Short, long_hash};
 
-/// Returns `$body` with the commonest lengths as constants, which saves a third of the work.
-macro_rules! return_with_constant_len {
-    ($key:ident, $body:expr) => {
-        return_with_constant_len!($key, $body, 8, 4, 16, 32)
+/// Returns `$body` with `$key` in the type of its class of length, or `$long` if it has none.
+macro_rules! return_by_length {
+    ($key:ident, $body:expr, $long:expr) => {
+        return_by_length!($key, $body, $long, 8, 4, 16, 32)
     };
-    ($key:ident, $body:expr, $($len:literal),*) => {{
+    ($key:ident, $body:expr, $long:expr, $($len:literal),*) => {{
         $(if let Ok($key) = <&[u8; $len]>::try_from($key) {
             return $body;
         }
         // This emits nothing. It keeps LLVM from making a jump table, which takes a dozen instructions.
         compiler_fence(SeqCst);)*
-        $body
+        if $key.len() < Short::LIMIT {
+            let $key = Short($key);
+            $body
+        } else if $key.len() < Medium::LIMIT {
+            let $key = Medium($key);
+            $body
+        } else {
+            $long
+        }
     }};
 }
 
 #[inline(always)]
 pub fn check(probe: Classic<'_, impl Copy>, rounds: u32, key: &[u8]) -> i32 {
-    return_with_constant_len!(key, check_key(probe, key, rounds))
+    return_by_length!(key, check_key(probe, key, rounds), check_long(probe, key, rounds))
 }
 
 #[inline(always)]
-pub fn add(probe: Classic<'_, impl Mode>, rounds: u32, key: &[u8]) -> i32 {
-    return_with_constant_len!(key, add_key(probe, key, rounds))
+pub fn add<M: Mode>(probe: Classic<'_, M>, rounds: u32, key: &[u8]) -> i32 {
+    if M::ATOMIC {
+        // The atomics take so long that a faster hash would not repay its code.
+        return add_long(probe, key, rounds);
+    }
+    return_by_length!(key, add_key(probe, key, rounds), add_long(probe, key, rounds))
+}
+
+/// The first bit needs only the first hash, and spares half of the absent keys the second.
+#[inline(never)]
+fn check_long(probe: Classic<'_, impl Copy>, key: &[u8], rounds: u32) -> i32 {
+    let a = long_hash(key, FIRST_SEED);
+    if check_one_by_one(probe, 1, a, 0) == 0 {
+        0
+    } else {
+        check_key(probe, (a, long_hash(key, a)), rounds)
+    }
+}
+
+#[inline(never)]
+fn add_long(probe: Classic<'_, impl Mode>, key: &[u8], rounds: u32) -> i32 {
+    let a = long_hash(key, FIRST_SEED);
+    add_key(probe, (a, long_hash(key, a)), rounds)
 }
 
 dispatch! {
     fn check_key(isa <= WIDE, probe: Classic<'_, impl Copy>, key: impl Key, rounds: u32) -> i32 {
-        let Some((a, b)) = murmur::pair(isa, key, |a| check_one_by_one(probe, 1, a, 0) != 0) else { return 0 };
+        let (a, b) = key.pair(isa);
         match Stride::new(isa, probe.0, a, b) {
             Some(stride) => stride.all_set(isa, rounds),
             None => check_one_by_one(probe, rounds, a, b),
@@ -45,7 +75,7 @@ dispatch! {
 
 dispatch! {
     fn add_key(isa <= WIDE, probe: Classic<'_, impl Mode>, key: impl Key, rounds: u32) -> i32 {
-        let (a, b) = murmur::pair(isa, key, |_| true).unwrap_or_default();
+        let (a, b) = key.pair(isa);
         match Stride::new(isa, probe.0, a, b) {
             Some(stride) => stride.set_all(isa, rounds),
             None => add_one_by_one(probe, rounds, a, b),

@@ -63,8 +63,13 @@ impl<M: Access> Probe for Counting<'_, M> {
 
     #[inline(always)]
     fn test(self, isa: impl Isa, word: u64) -> bool {
-        let [first, second] = self.0.pick(word);
-        all_above_zero(isa, Counters::of(isa, word), [first.load(isa), second.load(isa)])
+        isa.compactly(
+            #[inline(always)]
+            move || {
+                let [first, second] = self.0.pick(word);
+                all_above_zero(isa, Counters::of(isa, word), [first.load(isa), second.load(isa)])
+            },
+        )
     }
 }
 
@@ -76,20 +81,25 @@ impl<M: Mode> Insert for Counting<'_, M> {
 
     #[inline(always)]
     fn set(self, isa: impl Isa, word: u64) -> bool {
-        let ([first, second], counters) = (self.0.pick(word), Counters::of(isa, word));
-        let before = [
-            first.update(
-                isa,
-                #[inline(always)]
-                |lanes| lanes.add(counters[0].movable(lanes)),
-            ),
-            second.update(
-                isa,
-                #[inline(always)]
-                |lanes| lanes.add(counters[1].movable(lanes)),
-            ),
-        ];
-        all_above_zero(isa, counters, before)
+        isa.compactly(
+            #[inline(always)]
+            move || {
+                let ([first, second], counters) = (self.0.pick(word), Counters::of(isa, word));
+                let before = [
+                    first.update(
+                        isa,
+                        #[inline(always)]
+                        |lanes| lanes.add(counters[0].movable(lanes)),
+                    ),
+                    second.update(
+                        isa,
+                        #[inline(always)]
+                        |lanes| lanes.add(counters[1].movable(lanes)),
+                    ),
+                ];
+                all_above_zero(isa, counters, before)
+            },
+        )
     }
 }
 
@@ -103,16 +113,22 @@ impl<M: Mode> Counting<'_, M> {
     /// A counter at 0 stays, or it would borrow from its neighbour.
     #[inline(always)]
     pub(super) fn decrement(self, isa: impl Isa, word: u64) {
-        for (vector, counters) in self.0.pick(word).into_iter().zip(Counters::of(isa, word)) {
-            vector.update(
-                isa,
-                #[inline(always)]
-                |lanes| {
-                    let empty = lanes.and(counters.fields).eq(isa.splat(0));
-                    lanes.sub(counters.movable(lanes).without(empty))
-                },
-            );
-        }
+        isa.compactly(
+            #[inline(always)]
+            move || {
+                for (vector, counters) in self.0.pick(word).into_iter().zip(Counters::of(isa, word))
+                {
+                    vector.update(
+                        isa,
+                        #[inline(always)]
+                        |lanes| {
+                            let empty = lanes.and(counters.fields).eq(isa.splat(0));
+                            lanes.sub(counters.movable(lanes).without(empty))
+                        },
+                    );
+                }
+            },
+        );
     }
 }
 

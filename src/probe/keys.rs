@@ -52,11 +52,13 @@ impl<'a> Packed<'a> {
 
     #[inline(always)]
     fn iter(self) -> impl Iterator<Item = &'a [u8]> + Clone {
-        (0..self.count).map(move |index| {
-            self.bytes
-                .get(index * self.key_len..)
-                .and_then(|rest| rest.get(..self.key_len))
-                .unwrap_or_default()
+        let mut rest = self.bytes;
+        (0..self.count).map_while(move |_| {
+            (self.key_len <= rest.len()).then(|| {
+                let key;
+                (key, rest) = rest.split_at(self.key_len);
+                key
+            })
         })
     }
 }

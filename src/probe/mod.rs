@@ -1,6 +1,7 @@
 //! Which cells a key touches. Each kind defines one round; the loops over rounds and keys are shared.
 
 pub mod batch;
+mod block_hasher;
 mod blocked;
 pub mod census;
 mod chunk;
@@ -44,15 +45,12 @@ pub trait Hasher: Copy {
     );
 
     /// With the length a constant, hashing has no branch.
-    #[inline(always)]
     fn hash_all_of_len<const LEN: usize>(
         self,
         keys: &[[u8; LEN]],
         firsts: &mut [u64],
         steps: &mut [u64],
-    ) {
-        self.hash_all(keys.iter().map(|key| key.as_slice()), firsts, steps);
-    }
+    );
 }
 
 /// An array, as one kind of filter reads it.
