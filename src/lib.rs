@@ -12,17 +12,6 @@
 //! Start at [`Filter`]. [`Params`] sizes one, and a [`View`] reads a stored one without a copy.
 //! The `capi` feature exports the C interface, which replaces libbloom 2.0.
 
-#[cfg(not(all(
-    target_os = "linux",
-    target_env = "gnu",
-    target_endian = "little",
-    target_pointer_width = "64",
-    any(target_arch = "x86_64", target_arch = "aarch64")
-)))]
-compile_error!(
-    "libbloom-rs supports only 64-bit little-endian Linux with glibc, on x86-64 and aarch64"
-);
-
 mod cells;
 mod cpu;
 mod error;
@@ -40,3 +29,8 @@ pub use error::Error;
 pub use filter::{Filter, Stats, View};
 pub use hash::murmur::murmurhash2;
 pub use sizing::{Kind, Params, Plan};
+
+/// Runs the Rust snippets of the manual as tests.
+#[cfg(doctest)]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/guide.md"))]
+struct Manual;

@@ -45,7 +45,8 @@ pub fn save(plan: &Plan, cells: Cells<'_>, path: &CStr) -> Result<(), Error> {
                 | Errno::ROFS
                 | Errno::BUSY
                 | Errno::XDEV
-                | Errno::INVAL,
+                | Errno::INVAL
+                | Errno::OPNOTSUPP,
             ) => {}
             result => return Ok(result?),
         }

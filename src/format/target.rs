@@ -154,7 +154,8 @@ impl Drop for Draft<'_> {
 fn copy_attributes(from: &OwnedFd, to: &OwnedFd) -> io::Result<()> {
     // The draft may have inherited a list from its folder. If it has none, this fails harmlessly.
     let _ = fs::fremovexattr(to, c"system.posix_acl_access");
-    if matches!(fs::flistxattr(from, &mut [0_u8; 0]), Ok(0) | Err(Errno::OPNOTSUPP)) {
+    // Any name at all overflows this buffer.
+    if matches!(fs::flistxattr(from, &mut [0_u8; 1]), Ok(0) | Err(Errno::OPNOTSUPP)) {
         return Ok(());
     }
     let mut buffer = Heap::zeroed(2 * MOST_ATTRIBUTE_BYTES, false).map_err(|_| Errno::NOMEM)?;

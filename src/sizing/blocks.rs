@@ -7,6 +7,9 @@ use super::Kind;
 /// Cells that a key takes in one block.
 pub const LANES: u8 = 8;
 pub const MOST_ROUNDS: u8 = u8::MAX / LANES;
+/// Sizes aim to keep the error for all but 1 in 1,000 sets of keys, and never for fewer than 99 in 100.
+pub const AIMED_DEVIATIONS: f64 = 3.0;
+pub const LEAST_DEVIATIONS: f64 = 2.33;
 /// The share of the error that is set aside for keys whose hashes collide.
 const COLLISION_SHARE: f64 = 1.0 / 256.0;
 
@@ -33,12 +36,12 @@ impl Layout {
         f64::from(self.cells_per_lane) * f64::from(LANES)
     }
 
-    /// A rate that the filter stays under at `entries` keys, for all but about 1 in 1,000 key sets.
-    pub fn rate_bound(self, entries: u64, blocks: u64, rounds: u8) -> f64 {
+    /// The rate at `entries` keys, for a set of keys that is unlucky by this many standard deviations.
+    pub fn rate_bound(self, entries: u64, blocks: u64, rounds: u8, deviations: f64) -> f64 {
         let blocks = blocks as f64;
         let (mean, variance) = self.block_rate(entries as f64 * f64::from(rounds) / blocks);
-        // Three deviations, and more for few blocks, whose sum is skewed to the right.
-        let deviations = 3.0 + 100.0 / (blocks + 15.0);
+        // The sum over few blocks is skewed to the right.
+        let deviations = deviations + 100.0 / (blocks + 15.0);
         let one_round = mean + deviations * (variance / blocks).sqrt();
         (one_round.powi(rounds.into()) * (1.0 + COLLISION_SHARE))
             .max(least_error(entries, true))

@@ -4,7 +4,7 @@ use std::f64::consts::LN_2;
 
 use try_lock::TryLock;
 
-use super::blocks::{self, LANES, Layout, MOST_ROUNDS};
+use super::blocks::{self, AIMED_DEVIATIONS, LEAST_DEVIATIONS, LANES, Layout, MOST_ROUNDS};
 use super::classic::{LibbloomSize, Spread};
 use super::{Kind, Plan, is_probability};
 use crate::Error;
@@ -18,6 +18,8 @@ const CLASSIC_TOLERANCE: f64 = 1.05;
 const CLASSIC_MOST_GROWTH: u64 = 16;
 /// Each round costs a cache line, so rounds are saved up to this many times the textbook's cells.
 const CELL_BUDGET: f64 = 1.24;
+/// A small filter gives up some of its allowance for unlucky keys, if that brings it within this factor.
+const LEAN_CELLS: f64 = 1.12;
 
 /// What is known about a filter to be made. [`Params::plan`] works out the rest.
 ///
@@ -139,9 +141,8 @@ impl Params {
             (None, None, Some(bits), Some(hashes)) => (model.half_full(bits, hashes), bits, hashes),
             _ => return Err(Error::Underspecified),
         };
-        let rate = model.rate(entries, bits, hashes);
-        let error = self.error.unwrap_or(rate);
-        if error >= 1.0 || rate > error * model.tolerance() {
+        let error = self.error.unwrap_or_else(|| model.rate(entries, bits, hashes));
+        if error >= 1.0 || !model.keeps(error, entries, bits, hashes) {
             return Err(Error::Contradiction);
         }
         Ok(Plan::new(self.kind, entries, error, bits, hashes, Secret::NONE))
@@ -155,7 +156,7 @@ struct Model(Option<Layout>);
 impl Model {
     fn rate(self, entries: u64, bits: u64, hashes: u8) -> f64 {
         match self.0 {
-            Some(layout) => layout.rate_bound(entries, bits / self.unit(), hashes / LANES),
+            Some(layout) => layout.rate_bound(entries, bits / self.unit(), hashes / LANES, AIMED_DEVIATIONS),
             None => Spread::new(bits, hashes).expected_rate(entries),
         }
     }
@@ -173,8 +174,12 @@ impl Model {
         (bits / self.unit()) as f64 * self.cells_per_unit()
     }
 
-    fn tolerance(self) -> f64 {
-        if self.0.is_some() { 1.0 } else { CLASSIC_TOLERANCE }
+    /// Whether a size is good enough. That asks a little less than what sizing aims for.
+    fn keeps(self, error: f64, entries: u64, bits: u64, hashes: u8) -> bool {
+        match self.0 {
+            Some(layout) => layout.rate_bound(entries, bits / self.unit(), hashes / LANES, LEAST_DEVIATIONS) <= error,
+            None => self.rate(entries, bits, hashes) <= error * CLASSIC_TOLERANCE,
+        }
     }
 
     fn most_entries(self) -> u64 {
@@ -205,7 +210,7 @@ impl Model {
             let textbook = ((self.cells_in(bits) / textbook_cells(error, hashes)) as u64)
                 .min(self.most_entries())
                 .max(1);
-            if self.0.is_none() && self.rate(textbook, bits, hashes) <= error * CLASSIC_TOLERANCE {
+            if self.0.is_none() && self.keeps(error, textbook, bits, hashes) {
                 return textbook;
             }
             least(1, textbook, |entries| self.rate(entries, bits, hashes) > error)
@@ -235,12 +240,16 @@ impl Model {
             least(textbook.max(1), MOST_BITS / self.unit(), fits)
                 .map_or(u64::MAX, |blocks| blocks * self.unit())
         };
-        let budget = CELL_BUDGET * entries as f64 * -error.ln() / (LN_2 * LN_2);
+        let ideal = entries as f64 * -error.ln() / (LN_2 * LN_2);
         let (bits, hashes) = match hashes {
             Some(hashes) => (size(hashes), hashes),
-            None => fewest_rounds(likely_rounds(error), size, |bits| self.cells_in(bits) <= budget),
+            None => fewest_rounds(likely_rounds(error), size, |bits| self.cells_in(bits) <= CELL_BUDGET * ideal),
         };
-        if bits > MOST_BITS { Err(Error::TooLarge) } else { Ok((bits, hashes)) }
+        if bits > MOST_BITS {
+            return Err(Error::TooLarge);
+        }
+        let lean = (LEAN_CELLS * ideal / self.cells_per_unit()) as u64 * self.unit();
+        Ok((if (1..bits).contains(&lean) && self.keeps(error, entries, lean, hashes) { lean } else { bits }, hashes))
     }
 
     /// libbloom's size, or the textbook's for chosen hashes; enlarged if its real rate is too high.
@@ -262,7 +271,7 @@ impl Model {
         if bits > MOST_BITS {
             return Err(Error::TooLarge);
         }
-        if self.rate(entries, bits, hashes) <= error * CLASSIC_TOLERANCE {
+        if self.keeps(error, entries, bits, hashes) {
             return Ok((bits, hashes));
         }
         // A few kilobytes are always worth it.

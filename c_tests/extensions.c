@@ -1,0 +1,183 @@
+/* bloom_ext.h, and its conventions. */
+#include "check.h"
+
+#include <limits.h>
+
+/* Runs a call that must fail with `code` and leave `target` as it was. */
+#define REFUSED(code, call)                                    \
+  do {                                                         \
+    struct bloom target, before;                               \
+    memset(&target, 0xa5, sizeof target);                      \
+    memcpy(&before, &target, sizeof target);                   \
+    CHECK((call) == (code));                                   \
+    CHECK(memcmp(&before, &target, sizeof target) == 0);       \
+  } while (0)
+
+static void every_code_has_its_own_text(void) {
+  for (int code = BLOOMX_ESYSTEM; code <= 0; code++)
+    for (int other = BLOOMX_ESYSTEM - 1; other < code; other++) CHECK(strcmp(bloomx_strerror(code), bloomx_strerror(other)) != 0);
+  CHECK(strcmp(bloomx_strerror(INT_MIN), "unknown error code") == 0 && strchr(bloomx_version(), '.'));
+}
+
+static void planning(void) {
+  struct bloomx_params params = {.kind = BLOOMX_CLASSIC, .entries = 1000000, .error = 0.01, .hashes = 3};
+  CHECK(bloomx_plan(&params) == 0 && params.bits == 12364167 && params.hashes == 3);
+  params.bits /= 2;
+  CHECK(bloomx_plan(&params) == BLOOMX_ECONTRADICTION && params.bits == 12364167 / 2);
+
+  REFUSED(BLOOMX_ERANGE, bloomx_init_blocked(&target, 0, 0.01));
+  REFUSED(BLOOMX_ERANGE, bloomx_init_counting(&target, 10, 0));
+  REFUSED(BLOOMX_EUNREACHABLE, bloomx_init_blocked(&target, 1000, 1e-40));
+  REFUSED(BLOOMX_ETOOLARGE, bloomx_init_blocked(&target, UINT64_MAX, 0.01));
+  REFUSED(BLOOMX_ENULL, bloomx_init(&target, NULL));
+  REFUSED(BLOOMX_EUNDERSPECIFIED, bloomx_init(&target, &(struct bloomx_params){.entries = 10}));
+  REFUSED(BLOOMX_ERANGE, bloomx_init(&target, &(struct bloomx_params){.kind = 3, .entries = 10, .error = 0.1}));
+  REFUSED(BLOOMX_ERANGE, bloomx_init(&target, &(struct bloomx_params){.entries = 10, .error = 0.1, .flags = 2}));
+  REFUSED(BLOOMX_ERANGE, bloomx_init(&target, &(struct bloomx_params){.entries = 10, .error = 0.1, .reserved = {0, 1}}));
+  CHECK(bloomx_plan(NULL) == BLOOMX_ENULL && bloomx_init_blocked(NULL, 10, 0.1) == BLOOMX_ENULL);
+}
+
+static void entries_saturate_in_the_struct_only(void) {
+  struct bloom filter;
+  struct bloomx_stats stats;
+  CHECK(bloomx_init(&filter, &(struct bloomx_params){.entries = 1ull << 32, .error = 0.999}) == 0);
+  CHECK(filter.entries == UINT_MAX && bloomx_stats(&filter, &stats) == 0 && stats.entries == 1ull << 32);
+  bloom_free(&filter);
+}
+
+static void a_seed_survives_a_file(uint32_t kind, uint32_t flags) {
+  struct bloomx_params params = {.kind = kind, .entries = 50, .error = kind == BLOOMX_CLASSIC ? 0.01 : 1e-20, .flags = flags};
+  struct bloom unseeded, filter, loaded;
+  CHECK(bloomx_init(&unseeded, &params) == 0);
+  params.seed = kind == BLOOMX_CLASSIC ? 0 : 42;
+  CHECK(bloomx_plan(&params) == 0 && bloomx_init(&filter, &params) == 0);
+  CHECK(filter.entries == 50 && filter.bits == params.bits && filter.bytes == (params.bits + 7) / 8 && filter.hashes == params.hashes);
+  add_range(&filter, 0, 50);
+  CHECK(bloom_save(&filter, "file") == 0 && bloom_load(&loaded, "file") == 0 && holds_range(&loaded, 0, 50));
+  CHECK(bloom_merge(&loaded, &filter) == 0 && bloom_merge(&loaded, &unseeded) == (params.seed != 0));
+  bloom_print(&loaded);
+  bloom_free(&unseeded), bloom_free(&filter), bloom_free(&loaded);
+}
+
+static void batches(uint32_t kind, size_t count) {
+  struct bloom batched = holding(kind, 1000, 0, 0), looped = holding(kind, 1000, 0, 0);
+  uint64_t keys[600];
+  struct bloomx_key list[600];
+  uint8_t answers[601];
+  int64_t present = 0;
+  for (size_t i = 0; i < count; i++) {
+    keys[i] = i % 400;
+    list[i] = (struct bloomx_key){i % 9 ? &keys[i] : NULL, i % 9};
+  }
+  answers[count] = 7;
+  int64_t reported = bloomx_add_many(&batched, keys, 8, count, answers);
+  for (size_t i = 0; i < count; present += answers[i++]) CHECK(answers[i] == bloom_add(&looped, &keys[i], 8));
+  reported += bloomx_add_keys(&batched, list, count, answers);
+  for (size_t i = 0; i < count; present += answers[i++]) CHECK(answers[i] == bloom_add(&looped, list[i].data, list[i].len));
+  CHECK(reported == present && answers[count] == 7 && memcmp(batched.bf, looped.bf, looped.bytes) == 0);
+  CHECK(bloomx_check_many(&batched, keys, 8, count, NULL) == (int64_t)count);
+  CHECK(bloomx_check_keys(&batched, list, count, NULL) == (int64_t)count);
+  CHECK(bloomx_check_many(&batched, NULL, 0, count, answers) == (int64_t)count);
+  bloom_free(&batched), bloom_free(&looped);
+}
+
+static void a_bad_batch_changes_nothing(uint32_t kind) {
+  struct bloom filter = holding(kind, 1000, 0, 0), freed = NULL_BLOOM_FILTER;
+  struct bloomx_key null_last[] = {{"key", 3}, {NULL, 1}}, too_long[] = {{"key", 3}, {"key", SIZE_MAX}};
+  CHECK(bloomx_add_many(&filter, NULL, 8, 0, NULL) == 0 && bloomx_check_keys(&filter, NULL, 0, NULL) == 0);
+  CHECK(bloomx_add_many(&filter, "key", 3, SIZE_MAX / 2, NULL) == BLOOMX_ELENGTH);
+  CHECK(bloomx_add_many(&filter, "key", 1, SIZE_MAX, NULL) == BLOOMX_ELENGTH);
+  CHECK(bloomx_add_keys(&filter, null_last, SIZE_MAX / 8, NULL) == BLOOMX_ELENGTH);
+  CHECK(bloomx_add_keys(&filter, too_long, 2, NULL) == BLOOMX_ELENGTH && bloomx_add_keys(&filter, null_last, 2, NULL) == BLOOMX_ENULL);
+  CHECK(bloomx_add_many(&filter, NULL, 1, 1, NULL) == BLOOMX_ENULL && bloomx_check_many(NULL, "key", 3, 1, NULL) == BLOOMX_ENULL);
+  CHECK(bloomx_check_many(&freed, "key", 3, 1, NULL) == BLOOMX_ENOTREADY && bloom_check(&filter, "key", 3) == 0);
+  bloom_free(&filter);
+}
+
+static void contents(uint32_t kind) {
+  struct bloom filter = holding(kind, 1000, 0, 600), other = holding(kind, 1000, 400, 1000), larger = holding(kind, 2000, 0, 0), copy;
+  struct bloomx_stats stats;
+  uint64_t key = 0;
+  CHECK(bloomx_copy(&copy, &filter) == 0 && bloomx_copy(&copy, &copy) == 0 && copy.bf != filter.bf);
+  REFUSED(BLOOMX_ENULL, bloomx_copy(&target, NULL));
+  CHECK(bloomx_intersect(&filter, &larger) == BLOOMX_EMISMATCH && bloomx_intersect(&filter, &other) == 0);
+  CHECK(holds_range(&filter, 400, 600) && holds_range(&copy, 0, 600) && bloomx_stats(&copy, NULL) == BLOOMX_ENULL);
+  CHECK(bloomx_stats(&copy, &stats) == 0 && stats.kind == kind && stats.bytes == copy.bytes && stats.entries == 1000);
+  CHECK(stats.keys > 570 && stats.keys < 630 && stats.error > 0 && stats.error < 0.01 && !stats.overfull && !stats.saturated);
+  CHECK(bloomx_remove(&copy, &key, 8) == (kind == BLOOMX_COUNTING ? 1 : BLOOMX_EKIND));
+  CHECK(bloomx_remove(&copy, &key, 8) == (kind == BLOOMX_COUNTING ? 0 : BLOOMX_EKIND));
+  CHECK(bloomx_remove(&copy, NULL, 8) == BLOOMX_ENULL);
+  bloom_free(&filter), bloom_free(&other), bloom_free(&larger), bloom_free(&copy);
+}
+
+static void assert_read_only(struct bloom *view, struct bloom *original) {
+  struct bloom copy;
+  CHECK(holds_range(view, 0, 1000) && bloom_save(view, "again") == 0 && same_files("file", "again"));
+  CHECK(bloom_add(view, "key", 3) == -1 && bloom_reset(view) == 1 && bloom_merge(view, original) == -1);
+  CHECK(bloomx_add_many(view, "key", 3, 1, NULL) == BLOOMX_EREADONLY && bloomx_remove(view, "key", 3) == BLOOMX_EREADONLY);
+  CHECK(bloomx_intersect(view, original) == BLOOMX_EREADONLY && bloomx_intersect(original, view) == 0);
+  CHECK(bloomx_copy(&copy, view) == 0 && bloom_add(&copy, "key", 3) >= 0);
+  bloom_free(&copy);
+  bloom_free(view);
+}
+
+static void buffers_and_views(uint32_t kind) {
+  struct bloom filter = holding(kind, 1000, 0, 1000), opened;
+  int64_t len = bloomx_serialize(&filter, NULL, 0);
+  unsigned char *block = calloc(len + 1, 1), *buffer = block + 1;
+  CHECK(bloomx_serialize(&filter, buffer, len - 1) == len && buffer[0] == 0 && bloomx_serialize(&filter, NULL, len) == BLOOMX_ENULL);
+  CHECK(bloomx_serialize(&filter, buffer, len) == len && bloom_save(&filter, "file") == 0);
+  write_file("buffer", buffer, len);
+  CHECK(same_files("file", "buffer"));
+
+  CHECK(bloomx_deserialize(&opened, buffer, len) == 0 && holds_range(&opened, 0, 1000) && bloom_reset(&opened) == 0);
+  bloom_free(&opened);
+  CHECK(bloomx_view(&opened, buffer, len) == 0 && opened.bf == buffer + len - filter.bytes);
+  assert_read_only(&opened, &filter);
+  CHECK(bloomx_map(&opened, "file") == 0);
+  assert_read_only(&opened, &filter);
+  /* Only a file that is no longer mapped can be written in place. */
+  CHECK(link("file", "link") == 0 && bloom_save(&filter, "link") == 0 && unlink("link") == 0);
+
+  REFUSED(BLOOMX_ETRUNCATED, bloomx_deserialize(&target, buffer, len - 1));
+  REFUSED(BLOOMX_ENOTFILTER, bloomx_view(&target, buffer + 1, len - 1));
+  REFUSED(BLOOMX_ENULL, bloomx_view(&target, NULL, len));
+  REFUSED(BLOOMX_ENULL, bloomx_map(&target, NULL));
+  REFUSED(BLOOMX_ESYSTEM, bloomx_map(&target, "absent"));
+  CHECK(errno == ENOENT);
+  buffer[len - 1] ^= 1;
+  REFUSED(BLOOMX_EDAMAGED, bloomx_view(&target, buffer, len));
+  free(block);
+  bloom_free(&filter);
+}
+
+static void in_the_callers_memory(uint32_t kind) {
+  struct bloomx_params params = {.kind = kind, .entries = 1000, .error = 0.01};
+  struct bloom filter;
+  int64_t size = bloomx_memory_needed(&params);
+  unsigned char *block = malloc(size + 1);
+  REFUSED(BLOOMX_ESPACE, bloomx_init_in(&target, &params, block + 1, size - 1));
+  REFUSED(BLOOMX_ENULL, bloomx_init_in(&target, &params, NULL, size));
+  CHECK(bloomx_init_in(&filter, &params, block + 1, size) == 0 && filter.bf > block && filter.bf + filter.bytes <= block + 1 + size);
+  CHECK(bloom_check(&filter, "key", 3) == 0);
+  add_range(&filter, 0, 1000);
+  CHECK(bloom_save(&filter, "file") == 0 && file_holds("file", 0, 1000));
+  bloom_free(&filter);
+  free(block);
+}
+
+int main(void) {
+  every_code_has_its_own_text();
+  planning();
+  entries_saturate_in_the_struct_only();
+  EACH_KIND(kind) {
+    a_seed_survives_a_file(kind, 0);
+    a_seed_survives_a_file(kind, BLOOMX_SINGLE_WRITER);
+    for (size_t count = 0; count <= 600; count += count < 20 ? 1 : 145) batches(kind, count);
+    a_bad_batch_changes_nothing(kind);
+    contents(kind);
+    buffers_and_views(kind);
+    in_the_callers_memory(kind);
+  }
+  return 0;
+}

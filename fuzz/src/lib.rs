@@ -1,0 +1,41 @@
+//! What the fuzz targets share.
+
+use bloom::{Filter, Kind};
+
+/// The input as it is, and with its checksums made right: a fuzzer cannot guess those.
+pub fn variants(input: &[u8]) -> [Vec<u8>; 2] {
+    let mut repaired = input.to_vec();
+    if let Some((header, array)) =
+        repaired.split_first_chunk_mut::<64>().filter(|(header, _)| header[0] == 0x89)
+    {
+        header[12..16].fill(0);
+        let fields = crc32fast::hash(&header[..56]);
+        header[12..16].copy_from_slice(&fields.to_le_bytes());
+        let len = usize::from_le_bytes(header[32..40].try_into().unwrap()).min(array.len());
+        let whole = crc32fast::hash(&[&header[..56], &array[..len]].concat());
+        header[56..60].copy_from_slice(&whole.to_le_bytes());
+    }
+    [input.to_vec(), repaired]
+}
+
+/// Whatever was accepted must work as a filter, and lose no key.
+pub fn exercise<A>(opened: &Filter<'_, A>, input: &[u8]) {
+    let keys: Vec<_> =
+        (0..24).map(|index| &input[index..][..(index * index).min(input.len() - index)]).collect();
+    let present = keys.iter().filter(|key| opened.check(key)).count();
+    assert_eq!(opened.check_keys(&keys, None), Ok(present));
+    assert!((0.0..=1.0).contains(&opened.stats().error));
+
+    let filter = opened.try_clone().unwrap();
+    keys[..4].iter().for_each(|key| _ = filter.add(key));
+    filter.add_keys(&keys[4..], None).unwrap();
+    // A classic header may hold a NaN, which equals nothing.
+    assert_eq!(filter.merge(opened).is_ok(), !opened.plan().error().is_nan());
+    if filter.plan().kind() == Kind::Counting {
+        filter.add("passing");
+        assert_eq!(filter.remove("passing"), Ok(true));
+    }
+    let mut stored = Vec::new();
+    filter.write_to(&mut stored).unwrap();
+    assert_eq!(Filter::deserialize(&stored).unwrap().check_keys(&keys, None), Ok(keys.len()));
+}

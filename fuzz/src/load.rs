@@ -1,0 +1,14 @@
+#![no_main]
+
+use libbloom_rs_fuzz::{exercise, variants};
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    for bytes in variants(input) {
+        let file = tempfile::NamedTempFile::new_in("/dev/shm").unwrap();
+        std::fs::write(&file, bytes).unwrap();
+        let (loaded, mapped) = (bloom::Filter::load(&file), bloom::View::map(&file));
+        assert_eq!(loaded.as_ref().err(), mapped.as_ref().err());
+        loaded.iter().for_each(|filter| exercise(filter, input));
+        mapped.iter().for_each(|view| exercise(view, input));
+    }
+});

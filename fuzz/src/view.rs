@@ -1,0 +1,9 @@
+#![no_main]
+
+use libbloom_rs_fuzz::{exercise, variants};
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    for bytes in variants(input) {
+        bloom::View::from_bytes(&bytes).iter().for_each(|view| exercise(view, input));
+    }
+});

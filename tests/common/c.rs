@@ -1,0 +1,92 @@
+//! Builds the library with `make`, and C programs against it.
+//!
+//! `BLOOM_BUILD` names the build folder, and `BLOOM_RUNNER` a command to run the programs under.
+
+use std::env;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use super::in_project;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Link {
+    Shared,
+    Static,
+}
+
+/// The folder that holds the libraries.
+pub static BUILD: LazyLock<PathBuf> = LazyLock::new(|| {
+    env::var_os("BLOOM_BUILD").map(PathBuf::from).unwrap_or_else(|| {
+        output_of(Command::new("make").current_dir(in_project("")));
+        in_project("build")
+    })
+});
+
+/// Fails the test unless the command succeeds.
+pub fn output_of(command: &mut Command) -> String {
+    let line: Vec<_> = [command.get_program()]
+        .into_iter()
+        .chain(command.get_args())
+        .map(OsStr::to_owned)
+        .collect();
+    let output = command.output().unwrap_or_else(|error| panic!("{line:?}: {error}"));
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    assert!(output.status.success(), "{line:?}: {}\n{stdout}{stderr}", output.status);
+    stdout
+}
+
+pub fn compiler(cpp: bool) -> Command {
+    let target = format!("{}-unknown-linux-gnu", env::consts::ARCH);
+    let mut build = cc::Build::new();
+    build
+        .cpp(cpp)
+        .target(&target)
+        .host(&target)
+        .opt_level(2)
+        .debug(true)
+        .cargo_metadata(false)
+        .include(in_project("include"));
+    build.warnings(true).extra_warnings(true).warnings_into_errors(true).get_compiler().to_command()
+}
+
+/// A compiled program, and the folder that it runs in.
+pub struct Program {
+    path: PathBuf,
+    pub folder: tempfile::TempDir,
+    _home: tempfile::TempDir,
+}
+
+impl Program {
+    pub fn new(source: &Path, link: Link) -> Self {
+        match link {
+            Link::Static => Self::with_libraries(source, &[BUILD.join("libbloom.a")]),
+            Link::Shared => Self::against(source, &BUILD.join("libbloom.so")),
+        }
+    }
+
+    pub fn against(source: &Path, shared_library: &Path) -> Self {
+        let search_path = format!("-Wl,-rpath,{}", shared_library.parent().unwrap().display());
+        Self::with_libraries(source, &[shared_library.as_os_str(), search_path.as_ref()])
+    }
+
+    pub fn with_libraries(source: &Path, libraries: &[impl AsRef<OsStr>]) -> Self {
+        let [home, folder] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        let path = home.path().join("program");
+        output_of(compiler(false).arg(source).args(libraries).arg("-lm").arg("-o").arg(&path));
+        Self { path, folder, _home: home }
+    }
+
+    pub fn command(&self) -> Command {
+        let runner = env::var("BLOOM_RUNNER").unwrap_or_default();
+        let mut command = Command::new("env");
+        command.args(runner.split_whitespace()).arg(&self.path).current_dir(self.folder.path());
+        command
+    }
+
+    pub fn run(&self) -> String {
+        output_of(&mut self.command())
+    }
+}

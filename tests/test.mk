@@ -1,0 +1,57 @@
+# The test targets. docs/testing.md says what each covers.
+
+# The real libbloom 2.0.
+LIBBLOOM ?= $(BUILD)/debian/libbloom.so.2.0
+FUZZ_SECONDS ?= 600
+
+CARGO_TEST = MAKEFLAGS= BLOOM_BUILD=$(abspath $(BUILD)) $(CARGO) test --locked $(CARGO_TARGET)
+# These depend on the instruction set, and so run again on each lower one.
+KERNEL_TESTS := --lib $(addprefix --test ,batch counting formats sets threads c_programs) -- --skip crash --skip scarcity
+LOWER_ISAS := $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),avx2) portable
+# scarcity.c has its own malloc, and valgrind would slow crash.c until no kill hit a save.
+VALGRIND := UNDER_VALGRIND=1 valgrind --quiet --error-exitcode=99 --leak-check=full --errors-for-leak-kinds=definite --fair-sched=yes
+
+.PHONY: test test-differential test-long test-consumers test-shadowsocks headers lint fuzz
+
+test: all
+	$(CARGO_TEST)
+	$(foreach isa,$(LOWER_ISAS),BLOOM_ISA=$(isa) $(CARGO_TEST) $(KERNEL_TESTS) &&) true
+
+test-differential: all $(LIBBLOOM)
+	LIBBLOOM=$(abspath $(LIBBLOOM)) $(CARGO_TEST) --test differential -- --ignored
+	BLOOM_RUNNER="$(VALGRIND)" $(CARGO_TEST) --test c_programs -- --skip crash --skip scarcity
+
+test-long:
+	$(CARGO_TEST) --release --test accuracy --test sets --test storage -- --ignored --nocapture --test-threads 2
+
+test-consumers: all
+	$(CARGO_TEST) --test consumers -- --ignored
+
+test-shadowsocks: all $(BUILD)/shadowsocks/usr/bin/ss-server
+	SHADOWSOCKS=$(abspath $(BUILD)/shadowsocks) $(CARGO_TEST) --test shadowsocks -- --ignored
+
+headers:
+	BLOOM_WRITE_HEADERS=1 $(CARGO_TEST) --test headers
+
+lint:
+	set -e; for package in . benches fuzz; do (cd $$package; \
+		$(CARGO) fmt --all --check; \
+		$(CARGO) clippy --locked --workspace --all-targets --all-features -- --deny warnings); \
+	done
+	$(CARGO) clippy --locked -- --deny warnings
+	RUSTDOCFLAGS=--deny=warnings $(CARGO) doc --locked --no-deps
+	shellcheck .ci/run scripts/*
+	! groff -man -ww -z packaging/libbloom.3 2>&1 | grep .
+
+fuzz:
+	set -e; for target in load deserialize view; do \
+		mkdir -p fuzz/corpus/$$target; \
+		$(CARGO) +nightly fuzz run -O -a $$target fuzz/corpus/$$target tests/data -- -max_total_time=$(FUZZ_SECONDS) -malloc_limit_mb=16; \
+	done
+
+$(BUILD)/debian/libbloom.so.2.0:
+	scripts/unpack-debian $(BUILD)/debian libbloom2
+	cp $(BUILD)/debian/usr/lib/*/libbloom.so.2.0 $@
+
+$(BUILD)/shadowsocks/usr/bin/ss-server:
+	scripts/unpack-debian --with-dependencies $(BUILD)/shadowsocks shadowsocks-libev
