@@ -4,6 +4,7 @@
 
 #include <limits.h>
 #include <stddef.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 
 static void basics(void) {
@@ -108,6 +109,8 @@ static void save_targets(void) {
 
   CHECK(symlink("made", "dangling") == 0 && bloom_save(&old, "dangling") == 0 && file_holds("made", 0, 1000));
   CHECK(link("file", "second name") == 0 && bloom_save(&old, "file") == 0 && file_holds("second name", 0, 1000));
+  int locked = open("file", O_RDWR);
+  CHECK(flock(locked, LOCK_EX) == 0 && lockf(locked, F_LOCK, 0) == 0 && bloom_save(&new, "file") == 0 && close(locked) == 0);
   CHECK(bloom_save(&old, "/dev/null") == 0 && bloom_save(&old, "/dev/full") == 1 && errno == ENOSPC);
   CHECK(bloom_save(&old, "folder") == 1 && errno == EISDIR);
 

@@ -51,10 +51,7 @@ impl Keys {
             Self::Shifted => key.extend((number << 32).to_le_bytes()),
             Self::Double => key.extend((number as f64).to_le_bytes()),
             Self::Ipv4 => write!(key, "{a}.{b}.{c}.{d}").unwrap(),
-            Self::Url => {
-                write!(key, "https://www.example.org/catalog/{}/item?id={number}", number % 97)
-                    .unwrap()
-            }
+            Self::Url => write!(key, "https://www.example.org/catalog/{}/item?id={number}", number % 97).unwrap(),
             Self::Sparse(len) => {
                 key.resize(len, 0);
                 key[len / 2 - 1..][..4].copy_from_slice(&[a, b, c, d]);
@@ -76,29 +73,16 @@ impl Keys {
     fn false_positives(self, mut filter: Filter<'_>, first: u64, queries: u64) -> u64 {
         let added = first..first + filter.plan().entries();
         self.sum(added.clone(), |keys| filter.add_keys_mut(keys, None).unwrap());
-        assert_eq!(
-            self.sum(added, |keys| filter.check_keys(keys, None).unwrap()),
-            filter.plan().entries()
-        );
+        assert_eq!(self.sum(added, |keys| filter.check_keys(keys, None).unwrap()), filter.plan().entries());
         self.sum(ABSENT..ABSENT + queries, |keys| filter.check_keys(keys, None).unwrap())
     }
 }
 
-fn sweep(
-    kinds: &[Kind],
-    sizes: &[u64],
-    errors: &[f64],
-    all_keys: &[Keys],
-    most_queries: f64,
-    with_libbloom: bool,
-) {
+fn sweep(kinds: &[Kind], sizes: &[u64], errors: &[f64], all_keys: &[Keys], most_queries: f64, with_libbloom: bool) {
     let mut random = fastrand::Rng::with_seed(11);
-    for (&entries, &error) in
-        sizes.iter().flat_map(|entries| errors.iter().map(move |error| (entries, error)))
-    {
+    for (&entries, &error) in sizes.iter().flat_map(|entries| errors.iter().map(move |error| (entries, error))) {
         for &keys in all_keys {
-            let (first, queries) =
-                (random.u64(..1 << 30), (2000.0 / error).min(most_queries) as u64);
+            let (first, queries) = (random.u64(..1 << 30), (2000.0 / error).min(most_queries) as u64);
             let rate = |hits| hits as f64 / queries as f64;
             let mut line = format!("{entries:>9} at {error:.0e}, {keys:?}:");
             for &kind in kinds {
@@ -107,10 +91,7 @@ fn sweep(
                 assert!(hits as f64 <= most_hits(error * queries as f64), "{line}");
             }
             if with_libbloom && let Ok(classic) = Filter::classic(entries as u32, error) {
-                line += &format!(
-                    " libbloom {:.2e}",
-                    rate(keys.false_positives(classic, first, queries))
-                );
+                line += &format!(" libbloom {:.2e}", rate(keys.false_positives(classic, first, queries)));
             }
             println!("{line}");
         }
@@ -120,14 +101,7 @@ fn sweep(
 #[test]
 fn quick_sweep() {
     let sizes = [1, 10, 100, 1023, 1024, 1025, 16_385, 218_793];
-    sweep(
-        &[Kind::Blocked, Kind::Counting],
-        &sizes,
-        &[0.5, 0.1, 1e-2, 1e-3, 1e-4],
-        &COMMON_KEYS,
-        2e5,
-        false,
-    );
+    sweep(&[Kind::Blocked, Kind::Counting], &sizes, &[0.5, 0.1, 1e-2, 1e-3, 1e-4], &COMMON_KEYS, 2e5, false);
 }
 
 #[test]
@@ -146,8 +120,7 @@ fn nearly_every_key_set_stays_under_the_request() {
             .flat_map(|entries| [0.9, 0.5, 1e-2, 1e-3, 1e-7, 1e-15].map(|error| (entries, error)))
         {
             for round in 0..200 {
-                let filter =
-                    common::holding(kind, entries, error, round << 32..(round << 32) + entries);
+                let filter = common::holding(kind, entries, error, round << 32..(round << 32) + entries);
                 over += u32::from(filter.stats().error > error);
                 filters += 1;
             }
@@ -169,8 +142,7 @@ fn memory_stays_near_libblooms() {
         // Below this, the allowance for unlucky key sets takes more.
         if entries >= 10_000 {
             assert!(
-                ratio(Kind::Blocked, entries, 0.01) <= 1.12
-                    && ratio(Kind::Counting, entries, 0.01) <= 5.0,
+                ratio(Kind::Blocked, entries, 0.01) <= 1.12 && ratio(Kind::Counting, entries, 0.01) <= 5.0,
                 "{entries}"
             );
         }
@@ -180,9 +152,8 @@ fn memory_stays_near_libblooms() {
 #[test]
 #[ignore = "takes minutes"]
 fn long_sweep() {
-    let around_powers = [4, 7, 10, 16, 20]
-        .into_iter()
-        .flat_map(|power| [(1 << power) - 1, 1 << power, (1 << power) + 1]);
+    let around_powers =
+        [4, 7, 10, 16, 20].into_iter().flat_map(|power| [(1 << power) - 1, 1 << power, (1 << power) + 1]);
     let sizes: Vec<u64> = around_powers.chain([10, 100, 5000, 218_793, 10_000_000]).collect();
     let errors = [0.5, 0.1, 0.02, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7];
     sweep(&[Kind::Blocked, Kind::Counting], &sizes, &errors, &COMMON_KEYS, 1e7, true);
@@ -190,13 +161,9 @@ fn long_sweep() {
 }
 
 fn compare_on_integers(entries: u32, error: f64, queries: u64) {
-    let hits =
-        Keys::Integer.false_positives(empty(Kind::Blocked, entries.into(), error), 0, queries);
-    let libbloom =
-        Keys::Integer.false_positives(empty(Kind::Classic, entries.into(), error), 0, queries);
-    println!(
-        "{entries} at {error:e}: blocked {hits} and libbloom {libbloom} false positives in {queries}"
-    );
+    let hits = Keys::Integer.false_positives(empty(Kind::Blocked, entries.into(), error), 0, queries);
+    let libbloom = Keys::Integer.false_positives(empty(Kind::Classic, entries.into(), error), 0, queries);
+    println!("{entries} at {error:e}: blocked {hits} and libbloom {libbloom} false positives in {queries}");
     assert!(hits as f64 <= most_hits(error * queries as f64));
 }
 

@@ -50,20 +50,15 @@ fn batches_equal_loops() {
         (8_000_000, 1e-2),
         (1_500_000, 1e-12),
     ];
-    for (kind, (entries, error)) in
-        KINDS.into_iter().flat_map(|kind| plans.map(|plan| (kind, plan)))
-    {
+    for (kind, (entries, error)) in KINDS.into_iter().flat_map(|kind| plans.map(|plan| (kind, plan))) {
         let (looped, mut batched) = (empty(kind, entries, error), empty(kind, entries, error));
-        for len in
-            [1, 3, 4, 7, 8, 13, 16, 20, 32, 33, 64, 129, 300].map(Some).into_iter().chain([None; 6])
-        {
+        for len in [1, 3, 4, 7, 8, 13, 16, 20, 32, 33, 64, 129, 300].map(Some).into_iter().chain([None; 6]) {
             for count in [0, 1, 23, 24, 49, 96, 385, random.usize(..1500)] {
                 let longest = [12, 100, 400][random.usize(..3)];
                 let mut keys: Vec<Vec<u8>> = Vec::new();
                 for _ in 0..count {
-                    let len = len.unwrap_or_else(|| {
-                        if random.u16(..500) == 0 { 5000 } else { random.usize(..longest) }
-                    });
+                    let len =
+                        len.unwrap_or_else(|| if random.u16(..500) == 0 { 5000 } else { random.usize(..longest) });
                     let repeat = random.u8(..8) == 0 && !keys.is_empty();
                     keys.push(if repeat {
                         keys[keys.len() - 1 - random.usize(..keys.len().min(3))].clone()

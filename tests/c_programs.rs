@@ -8,8 +8,7 @@ use common::c::{Link, Program};
 use common::in_project;
 
 fn outputs_of(name: &str) -> [String; 2] {
-    [Link::Shared, Link::Static]
-        .map(|link| Program::new(&in_project(&format!("c_tests/{name}.c")), link).run())
+    [Link::Shared, Link::Static].map(|link| Program::new(&in_project(&format!("c_tests/{name}.c")), link).run())
 }
 
 macro_rules! programs {

@@ -14,9 +14,7 @@ use common::markdown::snippets;
 fn shell(script: &str, folder: &Path) -> String {
     let mut command = Command::new("bash");
     command.args(["-euxo", "pipefail", "-c", script]).current_dir(folder).env_remove("BLOOM_BUILD");
-    command
-        .env("URL", format!("file://{}", env!("CARGO_MANIFEST_DIR")))
-        .env("PREFIX", folder.join("prefix"));
+    command.env("URL", format!("file://{}", env!("CARGO_MANIFEST_DIR"))).env("PREFIX", folder.join("prefix"));
     // git refuses local submodules by default.
     output_of(command.envs([
         ("GIT_CONFIG_COUNT", "1"),
@@ -57,10 +55,8 @@ fn every_way_on_the_install_page_works() {
 fn a_staged_install_runs_no_cargo_and_records_no_staging_path() {
     let stage = tempfile::tempdir().unwrap();
     let make = |target| {
-        let settings = format!(
-            "CARGO=false PREFIX=/usr LIBDIR=/usr/lib/multiarch DESTDIR='{}/a b'",
-            stage.path().display()
-        );
+        let settings =
+            format!("CARGO=false PREFIX=/usr LIBDIR=/usr/lib/multiarch DESTDIR='{}/a b'", stage.path().display());
         shell(&format!("make {target} BUILD={} {settings}", BUILD.display()), &in_project(""))
     };
     make("install");
@@ -70,10 +66,7 @@ fn a_staged_install_runs_no_cargo_and_records_no_staging_path() {
         inspect("pkg-config --cflags --static --libs lib/multiarch/pkgconfig/libbloom.pc").trim(),
         "-L/usr/lib/multiarch -lbloom -lm"
     );
-    assert!(
-        inspect("cat lib/multiarch/cmake/libbloom/libbloom-config.cmake")
-            .contains("/../../include")
-    );
+    assert!(inspect("cat lib/multiarch/cmake/libbloom/libbloom-config.cmake").contains("/../../include"));
     make("uninstall");
     assert_eq!(inspect("find . -not -type d"), "");
 }
@@ -99,20 +92,12 @@ fn an_unsupported_platform_gets_a_clear_message() {
     let folder = tempfile::tempdir().unwrap();
     shell(&format!("rustc --edition 2024 {}", in_project("build.rs").display()), folder.path());
     let on = |environment| {
-        let settings = [
-            ("OS", "linux"),
-            ("ENV", environment),
-            ("POINTER_WIDTH", "64"),
-            ("ENDIAN", "little"),
-            ("ARCH", "x86_64"),
-        ];
+        let settings =
+            [("OS", "linux"), ("ENV", environment), ("POINTER_WIDTH", "64"), ("ENDIAN", "little"), ("ARCH", "x86_64")];
         output_of(
             Command::new(folder.path().join("build"))
                 .envs(settings.map(|(name, value)| (format!("CARGO_CFG_TARGET_{name}"), value))),
         )
     };
-    assert!(
-        on("musl").contains("cargo::error=libbloom-rs supports only")
-            && !on("gnu").contains("error")
-    );
+    assert!(on("musl").contains("cargo::error=libbloom-rs supports only") && !on("gnu").contains("error"));
 }

@@ -16,12 +16,7 @@ fn add(filter: &Filter<'_>, exact: &mut Multiset, key: u64) {
 }
 
 /// Few distinct keys, so that counters saturate.
-fn random_step(
-    filter: &Filter<'_>,
-    exact: &mut Multiset,
-    keys: std::ops::Range<u64>,
-    random: &mut fastrand::Rng,
-) {
+fn random_step(filter: &Filter<'_>, exact: &mut Multiset, keys: std::ops::Range<u64>, random: &mut fastrand::Rng) {
     let key = random.u64(keys);
     match exact.get_mut(&key) {
         Some(count @ 1..) if random.u8(..8) < 5 => {
@@ -70,8 +65,7 @@ fn threads_that_add_remove_and_merge_lose_nothing() {
                 let (mut random, mut exact, keys) =
                     (fastrand::Rng::with_seed(share), Multiset::new(), share * 40..share * 40 + 40);
                 for _ in 0..300 {
-                    (0..100)
-                        .for_each(|_| random_step(filter, &mut exact, keys.clone(), &mut random));
+                    (0..100).for_each(|_| random_step(filter, &mut exact, keys.clone(), &mut random));
                     let other = empty(Kind::Counting, 300, 0.01);
                     add(&other, &mut exact, random.u64(keys.clone()));
                     filter.merge(&other).unwrap();

@@ -11,10 +11,8 @@ use common::{holds_all, in_project, random_bytes, stored};
 /// The page, in Rust.
 mod page {
     pub const G: u64 = 0x9e37_79b9_7f4a_7c15;
-    const SALT: [u32; 8] = [
-        0x47b6137b, 0x44974d91, 0x8824ad5b, 0xa2b7289d, 0x705495c7, 0x2df1424b, 0x9efc4947,
-        0x5c6bfb31,
-    ];
+    const SALT: [u32; 8] =
+        [0x47b6137b, 0x44974d91, 0x8824ad5b, 0xa2b7289d, 0x705495c7, 0x2df1424b, 0x9efc4947, 0x5c6bfb31];
 
     fn number(bytes: &[u8], at: usize, len: usize) -> u64 {
         bytes[at..at + len].iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
@@ -68,12 +66,7 @@ mod page {
                 let middle = (64..).step_by(64).take_while(|p| p + 64 < n).map(|p| (p, p + 32));
                 let mut c = [0, 1, 2, 3].map(|j| start.rotate_left(16 * j));
                 for (p, q) in [(0, gap)].into_iter().chain(middle).chain([(n - 32 - gap, n - 32)]) {
-                    c = [
-                        absorb(c[0], p),
-                        absorb(c[1], p + 16),
-                        absorb(c[2], q),
-                        absorb(c[3], q + 16),
-                    ];
+                    c = [absorb(c[0], p), absorb(c[1], p + 16), absorb(c[2], q), absorb(c[3], q + 16)];
                 }
                 c[0] ^ c[1] ^ c[2] ^ c[3]
             }
@@ -84,27 +77,21 @@ mod page {
         let seal = if file.starts_with(b"libbloom2") { 67 } else { 56 };
         assert_eq!(number(file, seal, 4), crc(&[&file[..seal], &file[seal + 8..]].concat()));
         assert_eq!(&file[seal + 4..seal + 8], b"CRC1");
-        assert!(
-            seal == 67
-                || number(file, 12, 4) == crc(&[&file[..12], &[0; 4], &file[16..56]].concat())
-        );
+        assert!(seal == 67 || number(file, 12, 4) == crc(&[&file[..12], &[0; 4], &file[16..56]].concat()));
     }
 
     pub fn check(file: &[u8], key: &[u8]) -> bool {
         if file.starts_with(b"libbloom2") {
             let a = murmur(key, 0x9747_b28c);
             let cell = |i| (u64::from(a) + i * u64::from(murmur(key, a))) % number(file, 19, 8);
-            return (0..file[35].into())
-                .map(cell)
-                .all(|x| file[75 + x as usize / 8] >> (x % 8) & 1 == 1);
+            return (0..file[35].into()).map(cell).all(|x| file[75 + x as usize / 8] >> (x % 8) & 1 == 1);
         }
         let (counting, secret) = (file[10] == 1, number(file, 40, 8));
         let blocks = number(file, 32, 8) / if counting { 64 } else { 32 };
         let first = hash(key, secret);
         let step = if secret % 2 == 1 { G } else { hash(key, finish(secret.wrapping_add(G)) | 1) };
         (0..u64::from(file[11]) / 8).all(|round| {
-            let word =
-                if round == 0 { first } else { stir(first.wrapping_add(round.wrapping_mul(step))) };
+            let word = if round == 0 { first } else { stir(first.wrapping_add(round.wrapping_mul(step))) };
             let block = ((u128::from(word) * u128::from(blocks)) >> 64) as usize;
             (0..8).all(|lane| {
                 let x = (word as u32).wrapping_mul(SALT[lane]) as usize;
@@ -125,9 +112,8 @@ fn key_of_len(len: u8) -> Vec<u8> {
 /// Every parameter is given, so that the files do not depend on the planner. The first ones are
 /// crowded, so that many absent keys pass.
 fn pinned() -> [(&'static str, Params); 5] {
-    let params = |kind, entries, error, bits, hashes| {
-        Params::new(kind).entries(entries).error(error).bits(bits).hashes(hashes)
-    };
+    let params =
+        |kind, entries, error, bits, hashes| Params::new(kind).entries(entries).error(error).bits(bits).hashes(hashes);
     [
         ("classic", params(Kind::Classic, 150, 0.1, 1001, 5)),
         ("blocked", params(Kind::Blocked, 100, 0.5, 768, 8)),
@@ -150,16 +136,9 @@ fn the_pinned_files_open_answer_the_same_and_are_written_the_same() {
 
         let (loaded, mapped) = (Filter::load(&path).unwrap(), View::map(&path).unwrap());
         assert_eq!(loaded.plan(), built.plan());
-        assert!(
-            (0..150).map(key_of_len).all(|key| loaded.check(&key) && page::check(&file, &key)),
-            "{name}"
-        );
+        assert!((0..150).map(key_of_len).all(|key| loaded.check(&key) && page::check(&file, &key)), "{name}");
         for key in (0..3000).map(|round| random_bytes(&mut random, round % 400)) {
-            assert_eq!(
-                [loaded.check(&key), mapped.check(&key)],
-                [page::check(&file, &key); 2],
-                "{name}"
-            );
+            assert_eq!([loaded.check(&key), mapped.check(&key)], [page::check(&file, &key); 2], "{name}");
         }
     }
 }
@@ -167,12 +146,8 @@ fn the_pinned_files_open_answer_the_same_and_are_written_the_same() {
 #[test]
 fn a_file_from_libbloom_opens() {
     let path = in_project("tests/data/libbloom.bloom");
-    assert!(
-        holds_all(&Filter::load(&path).unwrap(), 0..1000)
-            && holds_all(&View::map(&path).unwrap(), 0..1000)
-    );
-    let (theirs, ours) =
-        (fs::read(path).unwrap(), stored(&common::holding(Kind::Classic, 1000, 0.01, 0..1000)));
+    assert!(holds_all(&Filter::load(&path).unwrap(), 0..1000) && holds_all(&View::map(&path).unwrap(), 0..1000));
+    let (theirs, ours) = (fs::read(path).unwrap(), stored(&common::holding(Kind::Classic, 1000, 0.01, 0..1000)));
     assert!(theirs[..67] == ours[..67] && theirs[75..] == ours[75..]);
 }
 
@@ -185,11 +160,8 @@ fn the_vectors_on_the_page_are_right() {
     for len in [0, 3, 5, 8, 13, 20, 40, 100, 129, 255] {
         let key = key_of_len(len);
         let a = bloom::murmurhash2(&key, 0x9747_b28c);
-        let row = format!(
-            "| {len} | `{a:08x}` | `{:08x}` | `{:016x}` |",
-            page::murmur(&key, a),
-            page::hash(&key, secret)
-        );
+        let row =
+            format!("| {len} | `{a:08x}` | `{:08x}` | `{:016x}` |", page::murmur(&key, a), page::hash(&key, secret));
         assert!(text.contains(&row), "{row}");
     }
 }

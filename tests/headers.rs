@@ -6,10 +6,9 @@ use std::{env, fs};
 fn assert_current(name: &str, sources: &[&str]) {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let config = cbindgen::Config::from_file(root.join(format!("packaging/{name}.toml"))).unwrap();
-    let builder =
-        sources.iter().fold(cbindgen::Builder::new().with_config(config), |builder, source| {
-            builder.with_src(root.join(source))
-        });
+    let builder = sources
+        .iter()
+        .fold(cbindgen::Builder::new().with_config(config), |builder, source| builder.with_src(root.join(source)));
     let mut generated = Vec::new();
     builder.generate().unwrap().write(&mut generated);
 

@@ -15,28 +15,20 @@ fn inspect(tool: &str, options: &[&str], file: &str) -> String {
 
 fn symbols(options: &[&str], file: &str) -> Vec<String> {
     let listing = inspect("nm", &[options, &["--format=posix"]].concat(), file);
-    let mut names: Vec<_> = listing
-        .lines()
-        .filter_map(|line| line.split_once(' '))
-        .map(|(name, _)| name.to_owned())
-        .collect();
+    let mut names: Vec<_> =
+        listing.lines().filter_map(|line| line.split_once(' ')).map(|(name, _)| name.to_owned()).collect();
     names.sort();
     names
 }
 
 #[test]
 fn both_libraries_export_what_the_headers_declare_and_murmurhash2() {
-    let headers = ["bloom.h", "bloom_ext.h"]
-        .map(|name| fs::read_to_string(in_project("include").join(name)).unwrap())
-        .concat();
-    let declarations = headers
-        .lines()
-        .filter(|line| line.starts_with(char::is_alphabetic))
-        .filter_map(|line| line.split_once('('));
-    let mut expected: Vec<_> = declarations
-        .filter_map(|(start, _)| start.rsplit([' ', '*']).next())
-        .chain(["murmurhash2"])
-        .collect();
+    let headers =
+        ["bloom.h", "bloom_ext.h"].map(|name| fs::read_to_string(in_project("include").join(name)).unwrap()).concat();
+    let declarations =
+        headers.lines().filter(|line| line.starts_with(char::is_alphabetic)).filter_map(|line| line.split_once('('));
+    let mut expected: Vec<_> =
+        declarations.filter_map(|(start, _)| start.rsplit([' ', '*']).next()).chain(["murmurhash2"]).collect();
     expected.sort();
     assert_eq!(symbols(&["--dynamic", "--defined-only"], "libbloom.so"), expected);
     assert_eq!(symbols(&["--extern-only", "--defined-only"], "libbloom.a"), expected);
@@ -45,12 +37,8 @@ fn both_libraries_export_what_the_headers_declare_and_murmurhash2() {
 #[test]
 fn the_shared_library_has_libblooms_name_and_needs_only_libc_and_libm() {
     let dynamic = inspect("readelf", &["--dynamic"], "libbloom.so.2");
-    let named = |tag| {
-        dynamic
-            .lines()
-            .filter(move |line| line.contains(tag))
-            .filter_map(|line| line.split(['[', ']']).nth(1))
-    };
+    let named =
+        |tag| dynamic.lines().filter(move |line| line.contains(tag)).filter_map(|line| line.split(['[', ']']).nth(1));
     assert!(named("(SONAME)").eq(["libbloom.so.2"]));
     assert!(named("(NEEDED)").eq(["libm.so.6", "libc.so.6"]), "{dynamic}");
 }
@@ -68,10 +56,7 @@ fn the_shared_library_is_small() {
 fn nothing_in_the_library_can_panic_or_abort() {
     let imports = symbols(&["--undefined-only"], "libbloom.a");
     assert!(imports.iter().any(|name| name == "calloc"));
-    assert!(
-        !imports.iter().any(|name| name == "abort" || name.starts_with("_Unwind")),
-        "{imports:?}"
-    );
+    assert!(!imports.iter().any(|name| name == "abort" || name.starts_with("_Unwind")), "{imports:?}");
 }
 
 #[test]

@@ -15,9 +15,8 @@ fn example(name: &str) -> Program {
 #[test]
 fn every_snippet_has_a_test() {
     let source = tempfile::Builder::new().suffix(".c").tempfile().unwrap();
-    for (page, snippet) in pages()
-        .iter()
-        .flat_map(|page| snippets(page).into_iter().map(move |snippet| (page, snippet)))
+    for (page, snippet) in
+        pages().iter().flat_map(|page| snippets(page).into_iter().map(move |snippet| (page, snippet)))
     {
         match (page.as_str(), snippet.language.as_str()) {
             (_, "c") => {
@@ -25,10 +24,7 @@ fn every_snippet_has_a_test() {
                 Program::new(source.path(), Link::Shared).run();
             }
             // Pseudocode and diagrams; doctests; `consumers.rs`.
-            (_, "text")
-            | ("README.md" | "docs/guide.md", "rust")
-            | ("README.md", "sh")
-            | ("docs/install.md", _) => {}
+            (_, "text") | ("README.md" | "docs/guide.md", "rust") | ("README.md", "sh") | ("docs/install.md", _) => {}
             (_, language) => panic!("nothing runs the {language} block in {page}"),
         }
     }
@@ -38,10 +34,7 @@ fn every_snippet_has_a_test() {
 fn the_man_page_names_every_function() {
     let page = fs::read_to_string(in_project("packaging/libbloom.3")).unwrap();
     for name in fs::read_to_string(in_project("packaging/exports.txt")).unwrap().lines() {
-        assert!(
-            name == "murmurhash2" || page.split_whitespace().any(|word| word == name),
-            "{name}"
-        );
+        assert!(name == "murmurhash2" || page.split_whitespace().any(|word| word == name), "{name}");
     }
 }
 
@@ -55,27 +48,19 @@ fn blocklist_reads_files_as_users_have_them() {
     // All but the three columns of times.
     let findings = |text: &str| {
         let output = String::from_utf8(run(text.as_bytes()).stdout).unwrap();
-        output
-            .lines()
-            .map(|line| line.split_whitespace().take(3).collect())
-            .collect::<Vec<String>>()
+        output.lines().map(|line| line.split_whitespace().take(3).collect()).collect::<Vec<String>>()
     };
-    let clean: String =
-        (0..1500).map(|number| format!("10.0.{}.{}\n", number / 256, number % 256)).collect();
+    let clean: String = (0..1500).map(|number| format!("10.0.{}.{}\n", number / 256, number % 256)).collect();
     let expected = findings(&clean);
     assert!(expected.len() == 4 && expected[0].starts_with("1500keys"));
-    for variant in [
-        clean.replace('\n', "\r\n"),
-        clean.replace('\n', " \t\n\n"),
-        format!("\u{feff}{}", clean.trim_end()),
-    ] {
+    for variant in
+        [clean.replace('\n', "\r\n"), clean.replace('\n', " \t\n\n"), format!("\u{feff}{}", clean.trim_end())]
+    {
         assert_eq!(findings(&variant), expected);
     }
     for (text, cause) in [(&b"\xff\xfea\0\n\0"[..], "UTF-16"), (b"\n\n", "no key")] {
         let output = run(text);
-        assert!(
-            !output.status.success() && String::from_utf8(output.stderr).unwrap().contains(cause)
-        );
+        assert!(!output.status.success() && String::from_utf8(output.stderr).unwrap().contains(cause));
     }
 }
 
@@ -88,14 +73,7 @@ fn firewall_lets_no_blocked_address_through() {
 fn plan_shows_where_a_classic_filter_misses() {
     let output = output_of(example("plan").command().args(["5000", "1e-15"]));
     let rate = |kind| {
-        output
-            .lines()
-            .find(|line| line.starts_with(kind))
-            .unwrap()
-            .split_whitespace()
-            .last()
-            .unwrap()
-            .parse::<f64>()
+        output.lines().find(|line| line.starts_with(kind)).unwrap().split_whitespace().last().unwrap().parse::<f64>()
     };
     assert!(rate("bloom_init2").unwrap() > 2e-6 && rate("classic").is_err(), "{output}");
     assert!(rate("blocked").unwrap() <= 1e-15 && rate("counting").unwrap() <= 1e-15, "{output}");

@@ -11,14 +11,9 @@ fn classic() -> Params {
 
 #[test]
 fn classic_sizes_follow_the_textbook() {
-    let bits = |entries, hashes| {
-        classic().entries(entries).error(0.01).hashes(hashes).plan().unwrap().bits()
-    };
+    let bits = |entries, hashes| classic().entries(entries).error(0.01).hashes(hashes).plan().unwrap().bits();
     assert_eq!((bits(1_000_000, 3), bits(10_000_000, 6)), (12_364_167, 96_166_548));
-    assert_eq!(
-        classic().bits(12_364_167).error(0.01).hashes(3).plan().unwrap().entries(),
-        1_000_000
-    );
+    assert_eq!(classic().bits(12_364_167).error(0.01).hashes(3).plan().unwrap().entries(), 1_000_000);
     let error = classic().bits(12_364_167).entries(1_000_000).hashes(3).plan().unwrap().error();
     assert!((error / 0.01 - 1.0).abs() < 1e-4);
 }
@@ -26,10 +21,8 @@ fn classic_sizes_follow_the_textbook() {
 #[test]
 fn a_classic_plan_is_libblooms_where_that_keeps_the_error() {
     for (entries, error) in [(1000, 0.01), (1_000_000, 0.1), (50_000_000, 1e-4)] {
-        let (ours, theirs) = (
-            classic().entries(entries).error(error).plan().unwrap(),
-            Plan::libbloom(entries as u32, error).unwrap(),
-        );
+        let (ours, theirs) =
+            (classic().entries(entries).error(error).plan().unwrap(), Plan::libbloom(entries as u32, error).unwrap());
         assert_eq!((ours.bits(), ours.hashes()), (theirs.bits(), theirs.hashes()));
     }
 }
@@ -51,28 +44,17 @@ fn a_classic_plan_that_would_miss_is_enlarged_or_refused() {
 fn any_two_parameters_give_a_plan_that_plans_again() {
     let mut random = fastrand::Rng::with_seed(5);
     for kind in KINDS.into_iter().cycle().take(300) {
-        let (entries, error) =
-            (10_f64.powf(1.0 + 6.0 * random.f64()) as u64, 10_f64.powf(-0.2 - 3.5 * random.f64()));
+        let (entries, error) = (10_f64.powf(1.0 + 6.0 * random.f64()) as u64, 10_f64.powf(-0.2 - 3.5 * random.f64()));
         let sized = Params::new(kind).entries(entries).error(error).plan().unwrap();
         let of_bits = Params::new(kind).bits(sized.bits());
         let [by_error, by_entries, by_hashes] =
             [of_bits.error(error), of_bits.entries(entries), of_bits.hashes(sized.hashes().into())]
                 .map(|params| params.plan().unwrap());
-        assert!(
-            by_error.entries() as f64 >= 0.95 * entries as f64 - 1.0,
-            "{by_error:?} from {sized:?}"
-        );
-        assert!(
-            by_entries.error() <= error * 1.05 || kind == Kind::Classic,
-            "{by_entries:?} from {sized:?}"
-        );
+        assert!(by_error.entries() as f64 >= 0.95 * entries as f64 - 1.0, "{by_error:?} from {sized:?}");
+        assert!(by_entries.error() <= error * 1.05 || kind == Kind::Classic, "{by_entries:?} from {sized:?}");
         for plan in [sized, by_error, by_entries, by_hashes] {
             assert_eq!(
-                of_bits
-                    .entries(plan.entries())
-                    .error(plan.error())
-                    .hashes(plan.hashes().into())
-                    .plan(),
+                of_bits.entries(plan.entries()).error(plan.error()).hashes(plan.hashes().into()).plan(),
                 Ok(plan)
             );
         }
@@ -102,10 +84,7 @@ fn each_refusal_names_its_cause() {
             assert_eq!(params.plan(), Err(error), "{params:?}");
         }
     }
-    assert_eq!(
-        Params::new(Kind::Blocked).entries(10).error(0.01).hashes(7).plan(),
-        Err(Error::OutOfRange)
-    );
+    assert_eq!(Params::new(Kind::Blocked).entries(10).error(0.01).hashes(7).plan(), Err(Error::OutOfRange));
     assert_eq!(classic().entries(1000).error(0.01).seed(1).plan(), Err(Error::WrongKind));
 }
 
@@ -129,11 +108,7 @@ fn no_request_panics() {
         params = number().map_or(params, |inverse| params.error(1.0 / inverse as f64));
         if let Ok(plan) = params.plan() {
             assert!(
-                plan.entries() > 0
-                    && plan.bits() > 0
-                    && plan.hashes() > 0
-                    && plan.error() > 0.0
-                    && plan.error() < 1.0,
+                plan.entries() > 0 && plan.bits() > 0 && plan.hashes() > 0 && plan.error() > 0.0 && plan.error() < 1.0,
                 "{plan:?}"
             );
         }

@@ -8,11 +8,8 @@ use common::{KINDS, array, empty, holding, holds_all, most_hits};
 #[test]
 fn a_merge_equals_adding_both_sets() {
     // The largest takes several turns, and the classic ones end inside a vector.
-    for (kind, entries) in
-        KINDS.into_iter().flat_map(|kind| [1000, 1003, 1_000_000].map(|entries| (kind, entries)))
-    {
-        let [shared, mut exclusive] =
-            [(); 2].map(|()| holding(kind, entries, 0.01, 0..entries / 2));
+    for (kind, entries) in KINDS.into_iter().flat_map(|kind| [1000, 1003, 1_000_000].map(|entries| (kind, entries))) {
+        let [shared, mut exclusive] = [(); 2].map(|()| holding(kind, entries, 0.01, 0..entries / 2));
         let other = holding(kind, entries, 0.01, entries / 2..entries);
         shared.merge(&other).unwrap();
         exclusive.merge_mut(&other).unwrap();
@@ -36,22 +33,11 @@ fn an_intersection_keeps_the_common_keys_and_drops_most_others() {
 
 #[test]
 fn different_kinds_sizes_and_seeds_do_not_combine() {
-    let seeded = |seed| {
-        Filter::new(
-            &Params::new(Kind::Blocked).entries(1000).error(0.01).seed(seed).plan().unwrap(),
-        )
-        .unwrap()
-    };
-    let mut filters = vec![
-        seeded(1),
-        seeded(2),
-        empty(Kind::Blocked, 1001, 0.01),
-        empty(Kind::Blocked, 1000, 0.02),
-    ];
+    let seeded =
+        |seed| Filter::new(&Params::new(Kind::Blocked).entries(1000).error(0.01).seed(seed).plan().unwrap()).unwrap();
+    let mut filters = vec![seeded(1), seeded(2), empty(Kind::Blocked, 1001, 0.01), empty(Kind::Blocked, 1000, 0.02)];
     filters.extend(KINDS.map(|kind| empty(kind, 1000, 0.01)));
-    for (ours, theirs) in
-        filters.iter().flat_map(|ours| filters.iter().map(move |theirs| (ours, theirs)))
-    {
+    for (ours, theirs) in filters.iter().flat_map(|ours| filters.iter().map(move |theirs| (ours, theirs))) {
         let expected = if std::ptr::eq(ours, theirs) { Ok(()) } else { Err(Error::Mismatch) };
         assert_eq!((ours.merge(theirs), ours.intersect(theirs)), (expected, expected));
     }
@@ -71,19 +57,12 @@ fn a_copy_outlives_a_reset() {
 
 #[test]
 fn stats_estimate_the_keys_and_the_real_rate() {
-    for (kind, error) in
-        KINDS.into_iter().flat_map(|kind| [0.1, 1e-2, 1e-4].map(|error| (kind, error)))
-    {
+    for (kind, error) in KINDS.into_iter().flat_map(|kind| [0.1, 1e-2, 1e-4].map(|error| (kind, error))) {
         let filter = holding(kind, 100_000, error, 0..100_000);
         let stats = filter.stats();
-        assert!(
-            (stats.keys / 1e5 - 1.0).abs() < 0.02 && !stats.overfull && !stats.saturated,
-            "{filter:?}: {stats:?}"
-        );
+        assert!((stats.keys / 1e5 - 1.0).abs() < 0.02 && !stats.overfull && !stats.saturated, "{filter:?}: {stats:?}");
         let (hits, due) = (
-            (1 << 40..(1 << 40) + 1_000_000_u64)
-                .filter(|key| filter.check(key.to_le_bytes()))
-                .count() as f64,
+            (1 << 40..(1 << 40) + 1_000_000_u64).filter(|key| filter.check(key.to_le_bytes())).count() as f64,
             stats.error * 1e6,
         );
         assert!(hits <= most_hits(due) && due <= most_hits(hits), "{filter:?}: {hits} for {due}");
@@ -109,13 +88,7 @@ fn stats_tell_empty_from_one_key_from_full() {
         let overfull = holding(kind, 1000, 0.01, 0..1300).stats();
         assert!(overfull.overfull && !overfull.saturated);
         let full = holding(kind, 1000, 0.01, 0..100_000).stats();
-        assert!(
-            full.saturated
-                && full.overfull
-                && full.fill == 1.0
-                && full.error == 1.0
-                && full.keys.is_finite()
-        );
+        assert!(full.saturated && full.overfull && full.fill == 1.0 && full.error == 1.0 && full.keys.is_finite());
     }
 }
 
@@ -123,15 +96,9 @@ fn stats_tell_empty_from_one_key_from_full() {
 #[ignore = "takes minutes and 2.4 GB"]
 fn stats_show_the_loss_of_a_classic_filter_past_2_to_the_32_bits() {
     let mut filter = empty(Kind::Classic, 2_000_000_000, 0.01);
-    let batch =
-        |first: u64| (first..first + 1_000_000).flat_map(u64::to_le_bytes).collect::<Vec<_>>();
+    let batch = |first: u64| (first..first + 1_000_000).flat_map(u64::to_le_bytes).collect::<Vec<_>>();
     (0..2000).for_each(|million| _ = filter.add_many_mut(&batch(million * 1_000_000), 8, None));
-    let (stats, measured) =
-        (filter.stats(), filter.check_many(&batch(1 << 40), 8, None).unwrap() as f64 / 1e6);
+    let (stats, measured) = (filter.stats(), filter.check_many(&batch(1 << 40), 8, None).unwrap() as f64 / 1e6);
     println!("{stats:?}, measured rate {measured}");
-    assert!(
-        measured > 0.025
-            && (stats.error / measured - 1.0).abs() < 0.05
-            && (stats.keys / 2e9 - 1.0).abs() < 0.02
-    );
+    assert!(measured > 0.025 && (stats.error / measured - 1.0).abs() < 0.05 && (stats.keys / 2e9 - 1.0).abs() < 0.02);
 }

@@ -21,18 +21,13 @@ struct Daemon {
 
 impl Daemon {
     fn start(name: &str, options: &str) -> Self {
-        let root = PathBuf::from(
-            env::var_os("SHADOWSOCKS").expect("SHADOWSOCKS names the unpacked packages"),
-        );
-        let (libraries, log) =
-            (root.join("usr/lib/x86_64-linux-gnu"), tempfile::NamedTempFile::new().unwrap());
+        let root = PathBuf::from(env::var_os("SHADOWSOCKS").expect("SHADOWSOCKS names the unpacked packages"));
+        let (libraries, log) = (root.join("usr/lib/x86_64-linux-gnu"), tempfile::NamedTempFile::new().unwrap());
         let child = Command::new(libraries.join("ld-linux-x86-64.so.2"))
             .arg("--library-path")
             .arg(env::join_paths([&*BUILD, &libraries]).unwrap())
             .arg(root.join("usr/bin").join(name))
-            .args(
-                format!("-s 127.0.0.1 -k test-only -m chacha20-ietf-poly1305 {options}").split(' '),
-            )
+            .args(format!("-s 127.0.0.1 -k test-only -m chacha20-ietf-poly1305 {options}").split(' '))
             .stdout(log.as_file().try_clone().unwrap())
             .stderr(log.as_file().try_clone().unwrap())
             .spawn()
@@ -102,11 +97,7 @@ fn traffic_passes_and_a_replay_is_refused() {
 
     let (to_echo, to_record) = (echo.try_clone().unwrap(), recorder);
     let echoes = thread::spawn(move || {
-        to_echo
-            .incoming()
-            .take(3)
-            .flatten()
-            .for_each(|stream| _ = io::copy(&mut &stream, &mut &stream))
+        to_echo.incoming().take(3).flatten().for_each(|stream| _ = io::copy(&mut &stream, &mut &stream))
     });
     let recordings = thread::spawn(move || [(); 3].map(|()| record(&to_record, server_port)));
     for message in [b"one", b"two", b"six"] {

@@ -12,33 +12,23 @@ use common::{KINDS, array, empty, holding, holds_all, stored};
 fn every_way_out_gives_the_same_bytes_and_every_way_in_the_same_filter() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("filter");
-    for (kind, entries) in
-        KINDS.into_iter().flat_map(|kind| [10, 1000, 700_000].map(|entries| (kind, entries)))
-    {
+    for (kind, entries) in KINDS.into_iter().flat_map(|kind| [10, 1000, 700_000].map(|entries| (kind, entries))) {
         let filter = holding(kind, entries, 0.01, 0..entries.min(5000));
         let (bytes, mut streamed) = (stored(&filter), Vec::new());
         filter.save(&path).unwrap();
         filter.write_to(&mut streamed).unwrap();
         assert!(fs::read(&path).unwrap() == bytes && streamed == bytes);
 
-        for loaded in [
-            Filter::load(&path).unwrap(),
-            Filter::deserialize(&bytes).unwrap(),
-            Filter::read_from(&bytes[..]).unwrap(),
-        ] {
+        for loaded in
+            [Filter::load(&path).unwrap(), Filter::deserialize(&bytes).unwrap(), Filter::read_from(&bytes[..]).unwrap()]
+        {
             assert!(stored(&loaded) == bytes && loaded.merge(&filter).is_ok());
         }
         let misaligned = [&[0], &bytes[..]].concat();
-        for view in [
-            View::map(&path).unwrap(),
-            View::from_bytes(&bytes).unwrap(),
-            View::from_bytes(&misaligned[1..]).unwrap(),
-        ] {
-            assert!(
-                stored(&view) == bytes
-                    && holds_all(&view, 0..entries.min(5000))
-                    && view.stats() == filter.stats()
-            );
+        for view in
+            [View::map(&path).unwrap(), View::from_bytes(&bytes).unwrap(), View::from_bytes(&misaligned[1..]).unwrap()]
+        {
+            assert!(stored(&view) == bytes && holds_all(&view, 0..entries.min(5000)) && view.stats() == filter.stats());
         }
     }
 }
@@ -105,11 +95,7 @@ fn every_truncation_and_flipped_bit_is_refused_or_changes_nothing() {
     for kind in KINDS {
         let bytes = stored(&holding(kind, 30, 0.01, 0..30));
         for len in 0..bytes.len() {
-            assert_eq!(
-                open(&bytes[..len], file.path()),
-                Err(Error::Truncated),
-                "{kind:?} cut to {len}"
-            );
+            assert_eq!(open(&bytes[..len], file.path()), Err(Error::Truncated), "{kind:?} cut to {len}");
         }
         let mut accepted = 0;
         for bit in 0..8 * bytes.len() {
@@ -141,10 +127,7 @@ fn errors_name_their_cause() {
     assert_eq!(cause(Kind::Counting, 100, &[1]), Some(Error::Damaged));
     assert_eq!(Filter::load("/no/such/file").err(), Some(Error::System(libc::ENOENT)));
     assert_eq!(View::map("/dev/null").err(), Some(Error::System(libc::ENODEV)));
-    assert_eq!(
-        empty(Kind::Blocked, 1000, 0.01).serialize(&mut [0; 100]),
-        Err(Error::BufferTooSmall)
-    );
+    assert_eq!(empty(Kind::Blocked, 1000, 0.01).serialize(&mut [0; 100]), Err(Error::BufferTooSmall));
 }
 
 #[test]
@@ -165,10 +148,22 @@ fn saving_over_a_mapped_file_leaves_its_readers_alone() {
 }
 
 #[test]
+fn saves_that_overlap_leave_one_whole_filter() {
+    let folder = tempfile::tempdir_in("/dev/shm").unwrap();
+    let (path, filters) = (folder.path().join("filter"), KINDS.map(|kind| holding(kind, 500_000, 0.01, 0..1000)));
+    for round in 0..40 {
+        std::thread::scope(|scope| filters.iter().for_each(|filter| _ = scope.spawn(|| filter.save(&path).unwrap())));
+        assert!(holds_all(&Filter::load(&path).unwrap(), 0..1000));
+        // From here on they write in place.
+        if round == 20 {
+            fs::hard_link(&path, folder.path().join("link")).unwrap();
+        }
+    }
+}
+
+#[test]
 fn a_filter_fits_the_memory_that_its_plan_asks_for_at_any_address() {
-    for (kind, offset) in
-        KINDS.into_iter().flat_map(|kind| [0, 1, 31, 63].map(|offset| (kind, offset)))
-    {
+    for (kind, offset) in KINDS.into_iter().flat_map(|kind| [0, 1, 31, 63].map(|offset| (kind, offset))) {
         let plan = Params::new(kind).entries(1000).error(0.01).plan().unwrap();
         let mut buffer = vec![0xa5; offset + plan.memory_needed() + 8];
         let memory = &mut buffer[offset..][..plan.memory_needed()];
@@ -179,12 +174,7 @@ fn a_filter_fits_the_memory_that_its_plan_asks_for_at_any_address() {
         (500..1000_u64).for_each(|key| _ = filter.add(key.to_le_bytes()));
         assert_eq!(array(&filter), array(&holding(kind, 1000, 0.01, 0..1000)));
         drop(filter);
-        assert!(
-            buffer[..offset]
-                .iter()
-                .chain(buffer.last_chunk::<8>().unwrap())
-                .eq(iter::repeat_n(&0xa5, offset + 8))
-        );
+        assert!(buffer[..offset].iter().chain(buffer.last_chunk::<8>().unwrap()).eq(iter::repeat_n(&0xa5, offset + 8)));
     }
 }
 
@@ -193,11 +183,9 @@ fn a_filter_fits_the_memory_that_its_plan_asks_for_at_any_address() {
 fn a_filter_over_2_gib_makes_the_round_trip() {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     let path = folder.path().join("filter");
-    for (kind, entries) in [
-        (Kind::Classic, 2_000_000_000),
-        (Kind::Blocked, 1_800_000_000),
-        (Kind::Counting, 400_000_000),
-    ] {
+    for (kind, entries) in
+        [(Kind::Classic, 2_000_000_000), (Kind::Blocked, 1_800_000_000), (Kind::Counting, 400_000_000)]
+    {
         let filter = holding(kind, entries, 0.01, 0..1_000_000);
         assert!(filter.plan().bytes() > 2 << 30);
         filter.save(&path).unwrap();

@@ -11,10 +11,7 @@ use common::{KINDS, array, empty, holding};
 const KEYS: u64 = 1000;
 
 /// Two threads each write half of the keys in their own way, into many fresh filters.
-fn assert_nothing_lost(
-    first: fn(&Filter<'_>, std::ops::Range<u64>),
-    second: fn(&Filter<'_>, std::ops::Range<u64>),
-) {
+fn assert_nothing_lost(first: fn(&Filter<'_>, std::ops::Range<u64>), second: fn(&Filter<'_>, std::ops::Range<u64>)) {
     for kind in KINDS {
         let filters: Vec<_> = (0..200).map(|_| empty(kind, KEYS, 0.01)).collect();
         let barrier = Barrier::new(2);
@@ -44,9 +41,8 @@ fn by_batch(filter: &Filter<'_>, keys: std::ops::Range<u64>) {
 }
 
 fn by_merge(filter: &Filter<'_>, keys: std::ops::Range<u64>) {
-    keys.step_by(20).for_each(|first| {
-        filter.merge(&holding(filter.plan().kind(), KEYS, 0.01, first..first + 20)).unwrap()
-    });
+    keys.step_by(20)
+        .for_each(|first| filter.merge(&holding(filter.plan().kind(), KEYS, 0.01, first..first + 20)).unwrap());
 }
 
 #[test]

@@ -79,19 +79,13 @@ pub fn cache_wall(track: &mut Track, svg: &Path) -> Result<String, Box<dyn Error
     );
     for (contender, colour, width) in LINES {
         let style = colour.stroke_width(width);
-        let label = if width > 1 {
-            format!("libbloom-rs {}", contender.name)
-        } else {
-            contender.name.into()
-        };
+        let label = if width > 1 { format!("libbloom-rs {}", contender.name) } else { contender.name.into() };
         chart
             .draw_series(LineSeries::new(points_of(contender), style))?
             .label(label)
             .legend(move |(x, y)| PathElement::new([(x, y), (x + 20, y)], style));
         table.row(
-            [contender.name.into()]
-                .into_iter()
-                .chain(points_of(contender).map(|(_, time)| slashed([Some(time)]))),
+            [contender.name.into()].into_iter().chain(points_of(contender).map(|(_, time)| slashed([Some(time)]))),
         );
     }
     chart

@@ -41,17 +41,12 @@ pub const BLOCKED_NATIVE: Contender = single("blocked, Rust, native", "rust-nati
 
 pub const FASTBLOOM: Contender = single("fastbloom", "rust-native", "fastbloom");
 pub const SBBF: Contender = single("sbbf-rs-safe", "rust-native", "sbbf");
-pub const COUNTING_PEERS: [Contender; 2] = [
-    single("fastbloom-rs counting", "rust-native", "fastbloom-rs"),
-    single("bloom counting", "rust-native", "bloom"),
-];
+pub const COUNTING_PEERS: [Contender; 2] =
+    [single("fastbloom-rs counting", "rust-native", "fastbloom-rs"), single("bloom counting", "rust-native", "bloom")];
 
 /// "2x8" is two rounds of `fast_multiblock32<8>`.
-pub const BOOST: [Contender; 3] = [
-    single("Boost 1x8", "boost", "1x8"),
-    single("Boost 1x16", "boost", "1x16"),
-    single("Boost 2x8", "boost", "2x8"),
-];
+pub const BOOST: [Contender; 3] =
+    [single("Boost 1x8", "boost", "1x8"), single("Boost 1x16", "boost", "1x16"), single("Boost 2x8", "boost", "2x8")];
 pub const BOOST_BULK: [Contender; 3] = [
     batch("Boost bulk 1x8", "boost", "1x8"),
     batch("Boost bulk 1x16", "boost", "1x16"),

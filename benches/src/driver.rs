@@ -41,10 +41,7 @@ impl Filter {
         // SAFETY: the drivers are ours, and the types are those of `driver.h`.
         unsafe {
             let library = Library::new(folder.join(format!("{}.so", contender.driver)))?;
-            let new = *library
-                .get::<unsafe extern "C" fn(*const c_char, u64, f64) -> *mut c_void>(
-                    b"driver_new",
-                )?;
+            let new = *library.get::<unsafe extern "C" fn(*const c_char, u64, f64) -> *mut c_void>(b"driver_new")?;
             let run = *library.get(b"driver_run")?;
             Ok(NonNull::new(new(variant.as_ptr(), entries, error)).map(|handle| Self {
                 contender,
@@ -76,8 +73,8 @@ impl Filter {
             // SAFETY: `work` points into `keys` and `answers`.
             let result = unsafe { (self.run)(self.handle, operation, &work) };
             time += start.elapsed();
-            present += u64::try_from(result)
-                .unwrap_or_else(|_| panic!("{} failed to {operation:?}", self.contender.name));
+            present +=
+                u64::try_from(result).unwrap_or_else(|_| panic!("{} failed to {operation:?}", self.contender.name));
         }
         (time, present)
     }
@@ -100,9 +97,7 @@ impl Filter {
     fn call<T>(&self, name: &[u8]) -> T {
         // SAFETY: both callers name a function of `driver.h` with this type.
         unsafe {
-            self.library
-                .get::<unsafe extern "C" fn(NonNull<c_void>) -> T>(name)
-                .expect("a whole driver")(self.handle)
+            self.library.get::<unsafe extern "C" fn(NonNull<c_void>) -> T>(name).expect("a whole driver")(self.handle)
         }
     }
 }

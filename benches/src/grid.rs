@@ -7,8 +7,7 @@ use crate::keys::Shape;
 use crate::race::{Case, Entry, Step, Track};
 use crate::table::{Table, case_name, number, slashed};
 
-const SHAPES: [Shape; 5] =
-    [Shape::Bytes(4), Shape::Bytes(8), Shape::Bytes(16), Shape::Bytes(32), Shape::Url];
+const SHAPES: [Shape; 5] = [Shape::Bytes(4), Shape::Bytes(8), Shape::Bytes(16), Shape::Bytes(32), Shape::Url];
 const STEPS: [Step; 4] = [Step::Add, Step::Hit, Step::Miss, Step::Remove];
 const ADD_AND_CHECK: &[Step] = STEPS.split_at(3).0;
 
@@ -16,16 +15,11 @@ const ADD_AND_CHECK: &[Step] = STEPS.split_at(3).0;
 struct Grid(Vec<Vec<Entry>>);
 
 impl Grid {
-    fn run(
-        name: &str,
-        track: &mut Track,
-        settings: &Settings,
-        contenders: &[Contender],
-        steps: &[Step],
-    ) -> Self {
-        let cases = settings.entries.iter().flat_map(|&entries| {
-            settings.errors.iter().map(move |&error| Case::new(entries, error))
-        });
+    fn run(name: &str, track: &mut Track, settings: &Settings, contenders: &[Contender], steps: &[Step]) -> Self {
+        let cases = settings
+            .entries
+            .iter()
+            .flat_map(|&entries| settings.errors.iter().map(move |&error| Case::new(entries, error)));
         Self(
             cases
                 .map(|case| track.race(name, contenders, case, &SHAPES, steps))
@@ -44,88 +38,59 @@ impl Grid {
         steps: &[Step],
     ) -> Vec<String> {
         let cells = self.0.iter().flat_map(|entries| {
-            shapes
-                .iter()
-                .flat_map(move |&shape| steps.iter().map(move |&step| (entries, shape, step)))
+            shapes.iter().flat_map(move |&shape| steps.iter().map(move |&step| (entries, shape, step)))
         });
-        let ratios: Vec<_> = cells
-            .filter_map(|(entries, shape, step)| ratio(entries, ours, peers, shape, step))
-            .collect();
+        let ratios: Vec<_> =
+            cells.filter_map(|(entries, shape, step)| ratio(entries, ours, peers, shape, step)).collect();
         let mean = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
         let lost = ratios.iter().filter(|&&ratio| ratio < 1.0).count();
         let figures = match ratios.iter().copied().reduce(f64::min) {
-            Some(worst) => [
-                format!("**{}x**", number(mean)),
-                format!("{}x", number(worst)),
-                format!("{lost} of {}", ratios.len()),
-            ],
+            Some(worst) => {
+                [format!("**{}x**", number(mean)), format!("{}x", number(worst)), format!("{lost} of {}", ratios.len())]
+            }
             None => ["not run", "-", "-"].map(String::from),
         };
         [ours.name.into(), label.into()].into_iter().chain(figures).collect()
     }
 
-    fn ratios(
-        &self,
-        heading: &str,
-        ours: Contender,
-        peers: &[Contender],
-        steps: &[Step],
-    ) -> String {
-        let mut table = Table::new(
-            heading,
-            ["entries and error".into()].into_iter().chain(SHAPES.map(|shape| shape.to_string())),
-        );
+    fn ratios(&self, heading: &str, ours: Contender, peers: &[Contender], steps: &[Step]) -> String {
+        let mut table =
+            Table::new(heading, ["entries and error".into()].into_iter().chain(SHAPES.map(|shape| shape.to_string())));
         for entries in &self.0 {
-            let cells = SHAPES.map(|shape| {
-                slashed(steps.iter().map(|&step| ratio(entries, ours, peers, shape, step)))
-            });
-            table.row(
-                [case_name(entries[0].case.entries, entries[0].case.error)]
-                    .into_iter()
-                    .chain(cells),
-            );
+            let cells = SHAPES.map(|shape| slashed(steps.iter().map(|&step| ratio(entries, ours, peers, shape, step))));
+            table.row([case_name(entries[0].case.entries, entries[0].case.error)].into_iter().chain(cells));
         }
         table.finish()
     }
 
     fn times(&self) -> String {
-        let table_of =
-            |entries: &Vec<Entry>| {
-                let case = entries[0].case;
-                let columns = ["", "bits a key", "measured rate"]
-                    .map(String::from)
-                    .into_iter()
-                    .chain(SHAPES.map(|shape| shape.to_string()));
-                let mut table = Table::new(
-                    &format!(
-                        "{}: ns for add / hit / miss / remove",
-                        case_name(case.entries, case.error)
-                    ),
-                    columns,
+        let table_of = |entries: &Vec<Entry>| {
+            let case = entries[0].case;
+            let columns = ["", "bits a key", "measured rate"]
+                .map(String::from)
+                .into_iter()
+                .chain(SHAPES.map(|shape| shape.to_string()));
+            let mut table = Table::new(
+                &format!("{}: ns for add / hit / miss / remove", case_name(case.entries, case.error)),
+                columns,
+            );
+            for entry in entries {
+                let facts = [
+                    entry.contender.name.into(),
+                    number(entry.bytes as f64 * 8.0 / case.entries as f64),
+                    format!("{:.1e}", entry.false_positive_rate),
+                ];
+                table.row(
+                    facts.into_iter().chain(SHAPES.map(|shape| slashed(STEPS.map(|step| entry.time(shape, step))))),
                 );
-                for entry in entries {
-                    let facts = [
-                        entry.contender.name.into(),
-                        number(entry.bytes as f64 * 8.0 / case.entries as f64),
-                        format!("{:.1e}", entry.false_positive_rate),
-                    ];
-                    table.row(facts.into_iter().chain(
-                        SHAPES.map(|shape| slashed(STEPS.map(|step| entry.time(shape, step)))),
-                    ));
-                }
-                table.finish()
-            };
+            }
+            table.finish()
+        };
         self.0.iter().map(table_of).collect()
     }
 }
 
-fn ratio(
-    entries: &[Entry],
-    ours: Contender,
-    peers: &[Contender],
-    shape: Shape,
-    step: Step,
-) -> Option<f64> {
+fn ratio(entries: &[Entry], ours: Contender, peers: &[Contender], shape: Shape, step: Step) -> Option<f64> {
     let best = |group: &[Contender]| {
         entries
             .iter()
@@ -141,62 +106,24 @@ fn summary_table(heading: &str) -> Table {
 }
 
 pub fn against_peers(track: &mut Track, settings: &Settings) -> String {
-    let ours = [
-        CLASSIC[0],
-        CLASSIC_BATCH,
-        BLOCKED[0],
-        BLOCKED[2],
-        BLOCKED_NATIVE,
-        BLOCKED_BATCH[0],
-        COUNTING[0],
-    ];
-    let contenders =
-        [&ours[..], &[LIBBLOOM, FASTBLOOM, SBBF], &BOOST, &BOOST_BULK, &COUNTING_PEERS].concat();
+    let ours = [CLASSIC[0], CLASSIC_BATCH, BLOCKED[0], BLOCKED[2], BLOCKED_NATIVE, BLOCKED_BATCH[0], COUNTING[0]];
+    let contenders = [&ours[..], &[LIBBLOOM, FASTBLOOM, SBBF], &BOOST, &BOOST_BULK, &COUNTING_PEERS].concat();
     let grid = Grid::run("grid", track, settings, &contenders, &STEPS);
 
     let mut summary = summary_table("Ratios over the grid");
     for ours in [CLASSIC[0], CLASSIC_BATCH, BLOCKED[0], BLOCKED_BATCH[0], COUNTING[0]] {
         summary.row(grid.summary(ours, &[LIBBLOOM], LIBBLOOM.name, &SHAPES, ADD_AND_CHECK));
     }
-    summary.row(grid.summary(
-        BLOCKED[0],
-        &[FASTBLOOM],
-        "fastbloom, 8-byte keys",
-        &[Shape::Bytes(8)],
-        ADD_AND_CHECK,
-    ));
-    summary.row(grid.summary(
-        BLOCKED_BATCH[0],
-        &BOOST_BULK,
-        "Boost bulk, fastest layout",
-        &SHAPES,
-        ADD_AND_CHECK,
-    ));
+    summary.row(grid.summary(BLOCKED[0], &[FASTBLOOM], "fastbloom, 8-byte keys", &[Shape::Bytes(8)], ADD_AND_CHECK));
+    summary.row(grid.summary(BLOCKED_BATCH[0], &BOOST_BULK, "Boost bulk, fastest layout", &SHAPES, ADD_AND_CHECK));
     for ours in [BLOCKED[2], BLOCKED_NATIVE] {
-        summary.row(grid.summary(
-            ours,
-            &BOOST,
-            "Boost single, fastest layout",
-            &SHAPES,
-            ADD_AND_CHECK,
-        ));
+        summary.row(grid.summary(ours, &BOOST, "Boost single, fastest layout", &SHAPES, ADD_AND_CHECK));
         summary.row(grid.summary(ours, &[SBBF], SBBF.name, &SHAPES, ADD_AND_CHECK));
     }
-    summary.row(grid.summary(
-        COUNTING[0],
-        &COUNTING_PEERS,
-        "the faster counting peer, with remove",
-        &SHAPES,
-        &STEPS,
-    ));
+    summary.row(grid.summary(COUNTING[0], &COUNTING_PEERS, "the faster counting peer, with remove", &SHAPES, &STEPS));
     [
         summary.finish(),
-        grid.ratios(
-            "The drop-in against libbloom: ratio for add / hit / miss",
-            CLASSIC[0],
-            &[LIBBLOOM],
-            ADD_AND_CHECK,
-        ),
+        grid.ratios("The drop-in against libbloom: ratio for add / hit / miss", CLASSIC[0], &[LIBBLOOM], ADD_AND_CHECK),
         grid.ratios(
             "Blocked batches against Boost bulk: ratio for add / hit / miss",
             BLOCKED_BATCH[0],
@@ -210,13 +137,7 @@ pub fn against_peers(track: &mut Track, settings: &Settings) -> String {
 
 /// The caller has started another thread.
 pub fn beside_a_thread(track: &mut Track, settings: &Settings) -> String {
-    let grid = Grid::run(
-        "beside a thread",
-        track,
-        settings,
-        &[CLASSIC[0], BLOCKED[0], COUNTING[0], LIBBLOOM],
-        &[],
-    );
+    let grid = Grid::run("beside a thread", track, settings, &[CLASSIC[0], BLOCKED[0], COUNTING[0], LIBBLOOM], &[]);
     let mut summary = summary_table("Add with another thread alive");
     for ours in [CLASSIC[0], BLOCKED[0], COUNTING[0]] {
         summary.row(grid.summary(ours, &[LIBBLOOM], LIBBLOOM.name, &SHAPES, &[Step::Add]));

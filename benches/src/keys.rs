@@ -42,10 +42,8 @@ impl Keys {
             write_key(&mut bytes, shape, number);
             ends.push(bytes.len());
         }
-        let list = ends
-            .windows(2)
-            .map(|span| Key { data: bytes[span[0]..].as_ptr(), len: span[1] - span[0] })
-            .collect();
+        let list =
+            ends.windows(2).map(|span| Key { data: bytes[span[0]..].as_ptr(), len: span[1] - span[0] }).collect();
         Self { shape, bytes, list }
     }
 
@@ -67,9 +65,7 @@ impl Keys {
             Shape::Url => (std::ptr::null(), 0, list.iter().map(|key| key.len).sum()),
         };
         let offset = list[0].data.addr() - self.bytes.as_ptr().addr();
-        black_box(
-            self.bytes[offset..offset + len].iter().step_by(64).fold(0, |all, byte| all ^ byte),
-        );
+        black_box(self.bytes[offset..offset + len].iter().step_by(64).fold(0, |all, byte| all ^ byte));
         Work {
             packed,
             key_len,
@@ -98,8 +94,7 @@ fn write_key(bytes: &mut Vec<u8>, shape: Shape, number: u64) {
             bytes.truncate(end);
         }
         Shape::Url => {
-            const WORDS: [&str; 8] =
-                ["a", "img", "news", "users", "static", "product", "download", "documentation"];
+            const WORDS: [&str; 8] = ["a", "img", "news", "users", "static", "product", "download", "documentation"];
             write!(bytes, "https://{}.example", WORDS[random.usize(..8)]).expect("a Vec takes all");
             for _ in 0..random.usize(..8) {
                 bytes.push(b'/');

@@ -37,16 +37,12 @@ fn numbers(variable: &str, default: &str) -> Result<Vec<f64>, String> {
 fn machine() -> Result<String, Box<dyn Error>> {
     let cpu = fs::read_to_string("/proc/cpuinfo")?;
     let field = |name: &str| {
-        cpu.lines()
-            .find_map(|line| line.strip_prefix(name)?.split_once(": "))
-            .map_or("?", |(_, value)| value)
+        cpu.lines().find_map(|line| line.strip_prefix(name)?.split_once(": ")).map_or("?", |(_, value)| value)
     };
     let cache = |index: u8| {
-        fs::read_to_string(format!("/sys/devices/system/cpu/cpu0/cache/index{index}/size"))
-            .unwrap_or("?".into())
+        fs::read_to_string(format!("/sys/devices/system/cpu/cpu0/cache/index{index}/size")).unwrap_or("?".into())
     };
-    let huge_pages =
-        fs::read_to_string("/sys/kernel/mm/transparent_hugepage/enabled").unwrap_or_default();
+    let huge_pages = fs::read_to_string("/sys/kernel/mm/transparent_hugepage/enabled").unwrap_or_default();
     Ok(format!(
         "{} (family {}), {} cores, L1 {}, L2 {}, L3 {}. Transparent huge pages: {}. Instruction set in use: {}.\n\n",
         field("model name"),
@@ -63,10 +59,7 @@ fn machine() -> Result<String, Box<dyn Error>> {
 fn main() -> Result<(), Box<dyn Error>> {
     let folder = PathBuf::from(env::args_os().nth(1).ok_or("usage: harness FOLDER-WITH-DRIVERS")?);
     let settings = Settings {
-        entries: numbers("ENTRIES", "1e4,1e6,1e8")?
-            .into_iter()
-            .map(|entries| entries as u64)
-            .collect(),
+        entries: numbers("ENTRIES", "1e4,1e6,1e8")?.into_iter().map(|entries| entries as u64).collect(),
         errors: numbers("ERRORS", "1e-2,1e-6")?,
     };
     let mut track = race::Track::new(folder.clone(), list("ONLY", ""));

@@ -66,10 +66,7 @@ impl Entry {
     }
 
     fn record(&mut self, shape: Shape, step: Step, time: Duration, keys: usize) {
-        self.samples
-            .entry((shape.to_string(), step))
-            .or_default()
-            .push(time.as_secs_f64() * 1e9 / keys as f64);
+        self.samples.entry((shape.to_string(), step)).or_default().push(time.as_secs_f64() * 1e9 / keys as f64);
     }
 }
 
@@ -117,9 +114,7 @@ impl Track {
         let mut group = self.criterion.benchmark_group(name);
         group.sampling_mode(SamplingMode::Flat);
         group.bench_function("round", |bencher| {
-            bencher.iter_custom(|count| {
-                (0..count).map(|_| round()).sum::<Duration>() + Duration::from_nanos(1)
-            })
+            bencher.iter_custom(|count| (0..count).map(|_| round()).sum::<Duration>() + Duration::from_nanos(1))
         });
         group.finish();
     }
@@ -143,10 +138,7 @@ impl Track {
         let mut random = fastrand::Rng::with_seed(7);
         for &shape in shapes {
             self.rounds(
-                &format!(
-                    "{name} {} {:e} {shape} {} {}",
-                    case.entries, case.error, case.load, case.batch
-                ),
+                &format!("{name} {} {:e} {shape} {} {}", case.entries, case.error, case.load, case.batch),
                 || {
                     // New keys in every round: a branch predictor can learn ten thousand old ones.
                     let first = if large { 0 } else { random.u64(..FILLER / 2) };
@@ -157,14 +149,10 @@ impl Track {
                     let queries = Queries::new(
                         shape,
                         first..first + added,
-                        (if large { SAMPLE } else { case.entries.min(2 * SAMPLE) })
-                            .max(case.batch as u64),
+                        (if large { SAMPLE } else { case.entries.min(2 * SAMPLE) }).max(case.batch as u64),
                         &mut random,
                     );
-                    runners
-                        .iter_mut()
-                        .map(|runner| runner.round(shape, adds.as_ref(), &queries))
-                        .sum()
+                    runners.iter_mut().map(|runner| runner.round(shape, adds.as_ref(), &queries)).sum()
                 },
             );
         }
@@ -186,12 +174,7 @@ struct Queries {
 }
 
 impl Queries {
-    fn new(
-        shape: Shape,
-        added: std::ops::Range<u64>,
-        count: u64,
-        random: &mut fastrand::Rng,
-    ) -> Self {
+    fn new(shape: Shape, added: std::ops::Range<u64>, count: u64, random: &mut fastrand::Rng) -> Self {
         let mut draw = |count, present_in_8: u8| {
             let numbers = (0..count).map(|_| {
                 if !added.is_empty() && random.u8(..8) < present_in_8 {
@@ -202,8 +185,7 @@ impl Queries {
             });
             Keys::new(shape, numbers)
         };
-        let (hits, misses, mixed) =
-            (draw(if added.is_empty() { 0 } else { count }, 8), draw(count, 0), draw(count, 4));
+        let (hits, misses, mixed) = (draw(if added.is_empty() { 0 } else { count }, 8), draw(count, 0), draw(count, 4));
         let warm_up = draw(2 * count, 0);
         let removed = (count / 4).min(added.end - added.start);
         let first = random.u64(added.start..=added.end - removed);
@@ -239,18 +221,10 @@ impl<'a> Runner<'a> {
         } else {
             self.filter.run(Operation::Check, &queries.warm_up, 4096);
         }
-        for (step, keys) in [
-            (Step::Hit, &queries.hits),
-            (Step::Miss, &queries.misses),
-            (Step::Mixed, &queries.mixed),
-        ] {
+        for (step, keys) in [(Step::Hit, &queries.hits), (Step::Miss, &queries.misses), (Step::Mixed, &queries.mixed)] {
             if self.steps.contains(&step) {
                 let (time, present) = self.time(shape, step, Operation::Check, keys);
-                assert!(
-                    step != Step::Hit || present == keys.len() as u64,
-                    "{} lost a key",
-                    self.entry.contender.name
-                );
+                assert!(step != Step::Hit || present == keys.len() as u64, "{} lost a key", self.entry.contender.name);
                 total += time;
             }
         }
@@ -261,13 +235,7 @@ impl<'a> Runner<'a> {
         total
     }
 
-    fn time(
-        &mut self,
-        shape: Shape,
-        step: Step,
-        operation: Operation,
-        keys: &Keys,
-    ) -> (Duration, u64) {
+    fn time(&mut self, shape: Shape, step: Step, operation: Operation, keys: &Keys) -> (Duration, u64) {
         let (time, present) = self.filter.run(operation, keys, self.entry.case.batch);
         if keys.len() > 0 {
             self.entry.record(shape, step, time, keys.len());
@@ -290,7 +258,8 @@ fn fill_once(runners: &mut [Runner<'_>], case: Case, shapes: &[Shape]) -> u64 {
     for step in 0..FILL_STEPS {
         fill_half(runners);
         let warm_up = Keys::new(Shape::Bytes(8), ABSENT + 2 * step * SAMPLE..ABSENT + 2 * (step + 1) * SAMPLE);
-        let samples: Vec<_> = shapes.iter().map(|&shape| (shape, Keys::new(shape, step * sample..(step + 1) * sample))).collect();
+        let samples: Vec<_> =
+            shapes.iter().map(|&shape| (shape, Keys::new(shape, step * sample..(step + 1) * sample))).collect();
         for runner in &mut *runners {
             runner.filter.run(Operation::Check, &warm_up, 4096);
             samples.iter().for_each(|(shape, keys)| _ = runner.time(*shape, Step::Add, Operation::Add, keys));
@@ -308,7 +277,6 @@ fn measure_rates(runners: &mut [Runner<'_>], case: Case) {
     let count = (20.0 / case.error).clamp(3e5, 2e7) as u64;
     let absent = Keys::new(Shape::Bytes(8), ABSENT..ABSENT + count);
     for runner in runners {
-        runner.entry.false_positive_rate =
-            runner.filter.run(Operation::Check, &absent, 4096).1 as f64 / count as f64;
+        runner.entry.false_positive_rate = runner.filter.run(Operation::Check, &absent, 4096).1 as f64 / count as f64;
     }
 }

@@ -5,11 +5,7 @@ pub struct Table(String);
 impl Table {
     pub fn new(heading: &str, columns: impl IntoIterator<Item = impl ToString>) -> Self {
         let columns: Vec<_> = columns.into_iter().map(|column| column.to_string()).collect();
-        Self(format!(
-            "### {heading}\n\n| {} |\n|{}\n",
-            columns.join(" | "),
-            "---|".repeat(columns.len())
-        ))
+        Self(format!("### {heading}\n\n| {} |\n|{}\n", columns.join(" | "), "---|".repeat(columns.len())))
     }
 
     pub fn row(&mut self, cells: impl IntoIterator<Item = String>) {

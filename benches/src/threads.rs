@@ -17,9 +17,7 @@ pub fn two_writers(track: &mut Track) -> String {
         &format!("Two writers, {}: ns an add", case_name(ENTRIES, 0.01)),
         ["", "one thread", "two threads", "gain"],
     );
-    for filter in
-        track.filters(&[BLOCKED[0], BLOCKED_BATCH[0], COUNTING[0], CLASSIC[0]], ENTRIES, 0.01)
-    {
+    for filter in track.filters(&[BLOCKED[0], BLOCKED_BATCH[0], COUNTING[0], CLASSIC[0]], ENTRIES, 0.01) {
         filter.run_whole(Operation::Reset, c"");
         let mut next_key = 0;
         // One thread goes first, since a classic filter changes its ways once two writers have met.
@@ -33,9 +31,7 @@ pub fn two_writers(track: &mut Track) -> String {
                 let shares: Vec<_> = (0..threads).map(|_| fresh_keys()).collect();
                 let start = Instant::now();
                 thread::scope(|scope| {
-                    shares
-                        .iter()
-                        .for_each(|keys| _ = scope.spawn(|| filter.run(Operation::Add, keys, 4096)))
+                    shares.iter().for_each(|keys| _ = scope.spawn(|| filter.run(Operation::Add, keys, 4096)))
                 });
                 let time = start.elapsed();
                 samples.push(time.as_secs_f64() * 1e9 / (threads * KEYS_PER_THREAD) as f64);
@@ -43,12 +39,7 @@ pub fn two_writers(track: &mut Track) -> String {
             });
             median(&samples)
         });
-        table.row([
-            filter.contender.name.into(),
-            number(one),
-            number(two),
-            format!("{}x", number(one / two)),
-        ]);
+        table.row([filter.contender.name.into(), number(one), number(two), format!("{}x", number(one / two))]);
     }
     table.finish()
 }

@@ -39,25 +39,16 @@ const OPERATIONS: [(&str, Operation, Place); 14] = [
 ];
 
 pub fn operations(track: &mut Track, disk: &Path) -> String {
-    let folders = [Path::new("/dev/shm"), disk]
-        .map(|parent| tempfile::tempdir_in(parent).expect("a folder for files"));
+    let folders = [Path::new("/dev/shm"), disk].map(|parent| tempfile::tempdir_in(parent).expect("a folder for files"));
     let table_at = |entries| {
-        let filters = track.filters(
-            &[&[LIBBLOOM][..], &CLASSIC, &BLOCKED, &COUNTING].concat(),
-            entries,
-            0.01,
-        );
+        let filters = track.filters(&[&[LIBBLOOM][..], &CLASSIC, &BLOCKED, &COUNTING].concat(), entries, 0.01);
         let keys = Keys::new(Shape::Bytes(8), 0..entries.min(1_000_000));
         filters.iter().for_each(|filter| _ = filter.run(Operation::Fill, &keys, 1));
-        let heading = format!(
-            "Whole filters, {}: µs through shared / static / Rust",
-            case_name(entries, 0.01)
-        );
+        let heading = format!("Whole filters, {}: µs through shared / static / Rust", case_name(entries, 0.01));
         let mut table = Table::new(&heading, ["", LIBBLOOM.name, "classic", "blocked", "counting"]);
         for (name, operation, place) in OPERATIONS {
             let folder = folders[usize::from(place == Place::Disk)].path();
-            let repeats =
-                if place == Place::Memory { (100_000 / entries).max(1) as u32 } else { 1 };
+            let repeats = if place == Place::Memory { (100_000 / entries).max(1) as u32 } else { 1 };
             let mut samples = vec![Vec::new(); filters.len()];
             track.rounds(&format!("{name} {entries}"), || {
                 let times = filters.iter().zip(&mut samples).filter_map(|(filter, samples)| {
@@ -82,13 +73,7 @@ pub fn operations(track: &mut Track, disk: &Path) -> String {
     [1000, 1_000_000, 50_000_000].map(table_at).concat()
 }
 
-fn time(
-    filter: &Filter,
-    operation: Operation,
-    path: &Path,
-    place: Place,
-    repeats: u32,
-) -> Option<Duration> {
+fn time(filter: &Filter, operation: Operation, path: &Path, place: Place, repeats: u32) -> Option<Duration> {
     if place == Place::NewInMemory && path.exists() {
         fs::remove_file(path).expect("our own file");
     }

@@ -5,9 +5,7 @@ use bloom::{Filter, Kind};
 /// The input as it is, and with its checksums made right: a fuzzer cannot guess those.
 pub fn variants(input: &[u8]) -> [Vec<u8>; 2] {
     let mut repaired = input.to_vec();
-    if let Some((header, array)) =
-        repaired.split_first_chunk_mut::<64>().filter(|(header, _)| header[0] == 0x89)
-    {
+    if let Some((header, array)) = repaired.split_first_chunk_mut::<64>().filter(|(header, _)| header[0] == 0x89) {
         header[12..16].fill(0);
         let fields = crc32fast::hash(&header[..56]);
         header[12..16].copy_from_slice(&fields.to_le_bytes());
@@ -20,8 +18,7 @@ pub fn variants(input: &[u8]) -> [Vec<u8>; 2] {
 
 /// Whatever was accepted must work as a filter, and lose no key.
 pub fn exercise<A>(opened: &Filter<'_, A>, input: &[u8]) {
-    let keys: Vec<_> =
-        (0..24).map(|index| &input[index..][..(index * index).min(input.len() - index)]).collect();
+    let keys: Vec<_> = (0..24).map(|index| &input[index..][..(index * index).min(input.len() - index)]).collect();
     let present = keys.iter().filter(|key| opened.check(key)).count();
     assert_eq!(opened.check_keys(&keys, None), Ok(present));
     assert!((0.0..=1.0).contains(&opened.stats().error));

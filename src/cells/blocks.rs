@@ -22,20 +22,14 @@ impl<'a, M: Access, const VECTORS: usize> Blocks<'a, M, VECTORS> {
     pub fn new(cells: Cells<'a, M>) -> Option<Self> {
         let aligned = !M::WRITES || cells.start.addr().get().is_multiple_of(LANES_BYTES);
         let whole = cells.len != 0 && cells.len.is_multiple_of(Self::BYTES);
-        (aligned && whole).then_some(Self {
-            start: cells.start,
-            len: cells.len as u64,
-            access: PhantomData,
-        })
+        (aligned && whole).then_some(Self { start: cells.start, len: cells.len as u64, access: PhantomData })
     }
 
     #[inline(always)]
     pub fn pick(self, word: u64) -> [Vector<'a, M>; VECTORS] {
         let block = scale(word, self.len) & !(Self::BYTES - 1);
         // SAFETY: the block starts in the array, which holds only whole ones.
-        std::array::from_fn(|index| unsafe {
-            Vector::at(self.start.add(block + index * LANES_BYTES))
-        })
+        std::array::from_fn(|index| unsafe { Vector::at(self.start.add(block + index * LANES_BYTES)) })
     }
 
     #[inline(always)]

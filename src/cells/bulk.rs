@@ -40,11 +40,7 @@ impl Cells<'_> {
 
     /// Shows `visit` the array in pieces, each copied to `scratch` so that it holds still.
     #[inline(always)]
-    pub fn scan<E>(
-        self,
-        scratch: &mut [u8],
-        mut visit: impl FnMut(&[u8]) -> Result<(), E>,
-    ) -> Result<(), E> {
+    pub fn scan<E>(self, scratch: &mut [u8], mut visit: impl FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
         let mut rest = self;
         while rest.len > 0 && !scratch.is_empty() {
             let count = rest.len.min(scratch.len());
@@ -71,12 +67,8 @@ impl<M: Mode> Cells<'_, M> {
         let vectors = (len - head) / LANES_BYTES;
         for offset in (0..vectors).map(|index| head + index * LANES_BYTES) {
             // SAFETY: 32 bytes at this offset lie in both arrays, and `head` aligns ours.
-            let (ours, theirs) = unsafe {
-                (
-                    Vector::<M>::at(self.start.add(offset)),
-                    Vector::<ReadOnly>::at(theirs.start.add(offset)),
-                )
-            };
+            let (ours, theirs) =
+                unsafe { (Vector::<M>::at(self.start.add(offset)), Vector::<ReadOnly>::at(theirs.start.add(offset))) };
             let theirs = theirs.load(isa);
             ours.update(
                 isa,
@@ -86,8 +78,8 @@ impl<M: Mode> Cells<'_, M> {
         }
         for offset in (0..head).chain(head + vectors * LANES_BYTES..len) {
             // SAFETY: the offset lies in both arrays, and theirs is only loaded.
-            let [ours, theirs] = [self.start, theirs.start]
-                .map(|start| unsafe { start.add(offset).cast::<AtomicU8>().as_ref() });
+            let [ours, theirs] =
+                [self.start, theirs.start].map(|start| unsafe { start.add(offset).cast::<AtomicU8>().as_ref() });
             let theirs = isa.splat(theirs.load(Relaxed).into());
             let mut old = ours.load(Relaxed);
             loop {

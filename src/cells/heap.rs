@@ -39,9 +39,7 @@ impl Heap {
         let capacity = capacity.max(self.capacity);
         let old_offset = array_offset(self.base, self.framed);
         // SAFETY: `base` is ours, and stays valid if realloc fails.
-        self.base = allocate(capacity, self.framed, |size| unsafe {
-            libc::realloc(self.base.as_ptr().cast(), size)
-        })?;
+        self.base = allocate(capacity, self.framed, |size| unsafe { libc::realloc(self.base.as_ptr().cast(), size) })?;
         self.capacity = capacity;
         if array_offset(self.base, self.framed) != old_offset {
             // SAFETY: the footprint holds `len` bytes at either offset.
@@ -75,13 +73,8 @@ impl Heap {
     /// Appends what one `read` of at most `limit` bytes gives, without zeroing the room first.
     pub fn append_from(&mut self, file: BorrowedFd<'_>, limit: usize) -> Result<usize, Error> {
         // SAFETY: the range is the unused room.
-        let count = unsafe {
-            libc::read(
-                file.as_raw_fd(),
-                self.start().add(self.len).as_ptr().cast(),
-                limit.min(self.room()),
-            )
-        };
+        let count =
+            unsafe { libc::read(file.as_raw_fd(), self.start().add(self.len).as_ptr().cast(), limit.min(self.room())) };
         let count = usize::try_from(count).map_err(|_| super::last_error())?;
         self.len += count;
         Ok(count)

@@ -84,52 +84,27 @@ impl<'a> Memory<'a, Writable> {
         buffer.fill(0);
         let base = NonNull::from(buffer).cast();
         // SAFETY: the footprint leaves room for the offset, and the borrow keeps all others out.
-        Ok(unsafe {
-            Self::from_raw(
-                base.add(array_offset(base, framed)),
-                len,
-                Owner::Caller,
-                Sharing::Processes,
-            )
-        })
+        Ok(unsafe { Self::from_raw(base.add(array_offset(base, framed)), len, Owner::Caller, Sharing::Processes) })
     }
 }
 
 impl<'a> Memory<'a, ReadOnly> {
     pub fn borrow(bytes: &'a [u8]) -> Self {
         // SAFETY: the borrow keeps the bytes valid, and nothing writes to a read-only array.
-        unsafe {
-            Self::from_raw(
-                NonNull::from(bytes).cast(),
-                bytes.len(),
-                Owner::Caller,
-                Sharing::Processes,
-            )
-        }
+        unsafe { Self::from_raw(NonNull::from(bytes).cast(), bytes.len(), Owner::Caller, Sharing::Processes) }
     }
 
     /// Maps the `len` bytes that follow a header of `offset` bytes. The file must be that long.
     pub fn map(file: BorrowedFd<'_>, offset: u8, len: usize) -> Result<Self, Error> {
         let total = len.checked_add(offset.into()).ok_or(Error::TooLarge)?;
         // SAFETY: a new mapping at an address of the kernel's choice disturbs nothing.
-        let base = unsafe {
-            libc::mmap(
-                ptr::null_mut(),
-                total,
-                libc::PROT_READ,
-                libc::MAP_SHARED,
-                file.as_raw_fd(),
-                0,
-            )
-        };
-        let base = NonNull::new(base.cast::<u8>())
-            .filter(|_| base != libc::MAP_FAILED)
-            .ok_or_else(super::last_error)?;
+        let base =
+            unsafe { libc::mmap(ptr::null_mut(), total, libc::PROT_READ, libc::MAP_SHARED, file.as_raw_fd(), 0) };
+        let base =
+            NonNull::new(base.cast::<u8>()).filter(|_| base != libc::MAP_FAILED).ok_or_else(super::last_error)?;
         super::heap::advise_huge_pages(base, total);
         // SAFETY: the mapping covers the array and lasts until `drop`.
-        Ok(unsafe {
-            Self::from_raw(base.add(offset.into()), len, Owner::Mapping, Sharing::Processes)
-        })
+        Ok(unsafe { Self::from_raw(base.add(offset.into()), len, Owner::Mapping, Sharing::Processes) })
     }
 }
 

@@ -9,6 +9,7 @@
 mod bits;
 mod blocks;
 mod bulk;
+mod file_lock;
 mod heap;
 mod memory;
 mod stride;
@@ -21,6 +22,7 @@ use std::ptr::NonNull;
 pub use bits::Bits;
 pub use blocks::Blocks;
 pub use bulk::Combine;
+pub use file_lock::{lock_to_map, lock_to_write};
 pub use heap::Heap;
 pub use memory::{Memory, Owner, Writable};
 pub use stride::Stride;
@@ -90,11 +92,8 @@ impl<M> Cells<'_, M> {
     pub fn part(&self, offset: usize, len: usize) -> Self {
         let offset = offset.min(self.len);
         // SAFETY: the offset is within the array or at its end.
-        Self {
-            start: unsafe { self.start.add(offset) },
-            len: len.min(self.len - offset),
-            access: PhantomData,
-        }
+        let start = unsafe { self.start.add(offset) };
+        Self { start, len: len.min(self.len - offset), access: PhantomData }
     }
 }
 

@@ -33,13 +33,7 @@ impl<'a, M: Copy> Stride<'a, M> {
 
     /// Shows `visit` the byte and the mask of each bit, just after reading it.
     #[inline(always)]
-    fn walk(
-        mut self,
-        isa: impl Isa,
-        mut count: u32,
-        stop_early: bool,
-        visit: impl Fn(&AtomicU8, &u32),
-    ) -> i32 {
+    fn walk(mut self, isa: impl Isa, mut count: u32, stop_early: bool, visit: impl Fn(&AtomicU8, &u32)) -> i32 {
         let mut all_set = 1;
         while count > 8 {
             all_set &= self.eight(isa, 8, &visit);
@@ -118,12 +112,7 @@ impl Sums {
         // A quotient is then too large by 2^-51 to 2^-49 of itself, in any rounding mode: never
         // short of a whole number that it should reach, and never as far as the next one.
         const JUST_OVER_ONE: f64 = 1.0 + 4.0 * f64::EPSILON;
-        Self {
-            a: a.into(),
-            b: b.into(),
-            modulus: modulus.into(),
-            inverse: JUST_OVER_ONE / f64::from(modulus),
-        }
+        Self { a: a.into(), b: b.into(), modulus: modulus.into(), inverse: JUST_OVER_ONE / f64::from(modulus) }
     }
 
     #[inline(always)]
@@ -140,8 +129,7 @@ impl Sums {
         for lane in 0..8 {
             let sum = multiples[lane].mul_add(self.b, self.a);
             let quotient = (sum * self.inverse).floor();
-            remainders[lane] =
-                (-quotient).mul_add(self.modulus, sum + LOW_BITS_ARE_WHOLE).to_bits() as u32;
+            remainders[lane] = (-quotient).mul_add(self.modulus, sum + LOW_BITS_ARE_WHOLE).to_bits() as u32;
         }
         remainders
     }
@@ -155,18 +143,14 @@ mod tests {
     fn doubles_give_the_exact_remainder() {
         let mut random = fastrand::Rng::with_seed(3);
         for _ in 0..50_000 {
-            let modulus = [1, u32::MAX, (random.u32(..) >> random.u32(..32)).max(1)]
-                [random.usize(..8).min(2)];
+            let modulus = [1, u32::MAX, (random.u32(..) >> random.u32(..32)).max(1)][random.usize(..8).min(2)];
             let multiple = random.u32(..) / modulus * modulus;
-            let mut hash = || {
-                [0, u32::MAX, multiple, multiple.wrapping_sub(1), random.u32(..)][random.usize(..5)]
-            };
+            let mut hash = || [0, u32::MAX, multiple, multiple.wrapping_sub(1), random.u32(..)][random.usize(..5)];
             let (a, b) = (hash(), hash());
             let mut sums = Sums::new(a, b, modulus);
             for first in (0..256).step_by(8) {
                 let exact: [u32; 8] = std::array::from_fn(|lane| {
-                    ((u64::from(a) + (first + lane as u64) * u64::from(b)) % u64::from(modulus))
-                        as u32
+                    ((u64::from(a) + (first + lane as u64) * u64::from(b)) % u64::from(modulus)) as u32
                 });
                 assert_eq!(sums.remainders(), exact, "{a} + {first} * {b} mod {modulus}");
                 sums.skip_eight();

@@ -36,9 +36,7 @@ impl Memory<'_, Writable> {
     pub fn writer_without_turn(&self, sharing: Sharing, take_turns: bool) -> Option<Writer<'_>> {
         match sharing {
             Sharing::Nobody => Some(Writer::Plain(self.writable(), None)),
-            Sharing::Threads if process_has_one_thread() => {
-                Some(Writer::Plain(self.writable(), None))
-            }
+            Sharing::Threads if process_has_one_thread() => Some(Writer::Plain(self.writable(), None)),
             Sharing::Threads if take_turns => None,
             Sharing::Threads | Sharing::Processes => Some(Writer::Atomic(self.writable())),
         }

@@ -3,7 +3,8 @@
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
-use super::lanes::{Isa, Lanes, Shifts, pairs_of_halves, read_shared};
+use super::lanes::{Isa, Lanes, Shifts, read_shared};
+use super::pair::pairs_of_halves;
 
 #[derive(Clone, Copy)]
 pub struct Avx2(());

@@ -3,7 +3,8 @@
 use std::arch::x86_64::*;
 
 use super::avx2::{Avx2, Vector, intrinsics};
-use super::lanes::{Isa, Pair, Shifts, read_shared};
+use super::lanes::{Isa, Shifts, read_shared};
+use super::pair::Pair;
 
 #[derive(Clone, Copy)]
 pub struct Avx512(Avx2);
@@ -53,10 +54,7 @@ impl Isa for Avx512 {
         // would build the vector from the general registers that hold the words too.
         Wide(unsafe {
             let order = _mm512_setr_epi32(0, 0, 0, 0, 0, 0, 0, 0, 2, 2, 2, 2, 2, 2, 2, 2);
-            _mm512_permutexvar_epi32(
-                order,
-                _mm512_castsi128_si512(read_shared(words.as_ptr().cast())),
-            )
+            _mm512_permutexvar_epi32(order, _mm512_castsi128_si512(read_shared(words.as_ptr().cast())))
         })
     }
 }
@@ -75,9 +73,7 @@ impl Pair for Wide {
     #[inline(always)]
     fn halves(self) -> [Vector; 2] {
         // SAFETY: `self` proves AVX-512.
-        unsafe {
-            [Vector(_mm512_castsi512_si256(self.0)), Vector(_mm512_extracti64x4_epi64::<1>(self.0))]
-        }
+        unsafe { [Vector(_mm512_castsi512_si256(self.0)), Vector(_mm512_extracti64x4_epi64::<1>(self.0))] }
     }
 
     #[inline(always)]

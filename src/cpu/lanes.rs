@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use super::Pair;
+
 /// The size of one vector.
 pub const LANES_BYTES: usize = 32;
 
@@ -65,61 +67,6 @@ pub trait Shifts: Copy {
     fn shr(self, counts: Self) -> Self;
 }
 
-/// The lanes of two keys, in one register if the CPU has such.
-pub trait Pair: Shifts {
-    type Half;
-
-    /// `self` has one bit in each lane. Gives 0 for each half of `blocks` that has all eight.
-    fn misses(self, blocks: Self) -> [u8; 2];
-    fn halves(self) -> [Self::Half; 2];
-}
-
-#[derive(Clone, Copy)]
-pub struct Halves<L>(pub L, pub L);
-
-macro_rules! on_both_halves {
-    ($($name:ident),*) => {$(
-        #[inline(always)]
-        fn $name(self, other: Self) -> Self {
-            Self(self.0.$name(other.0), self.1.$name(other.1))
-        }
-    )*};
-}
-
-impl<L: Lanes> Shifts for Halves<L> {
-    on_both_halves!(mul, shl, shr);
-}
-
-impl<L: Lanes> Pair for Halves<L> {
-    type Half = L;
-
-    #[inline(always)]
-    fn halves(self) -> [L; 2] {
-        [self.0, self.1]
-    }
-
-    #[inline(always)]
-    fn misses(self, blocks: Self) -> [u8; 2] {
-        [
-            u8::from(!self.0.without(blocks.0).is_zero()),
-            u8::from(!self.1.without(blocks.1).is_zero()),
-        ]
-    }
-}
-
-/// Completes an [`Isa`] whose registers hold no more than one key's lanes.
-macro_rules! pairs_of_halves {
-    () => {
-        type Pair = $crate::cpu::lanes::Halves<Self::Lanes>;
-
-        #[inline(always)]
-        fn pair(self, low: Self::Lanes, high: Self::Lanes) -> Self::Pair {
-            $crate::cpu::lanes::Halves(low, high)
-        }
-    };
-}
-pub(super) use pairs_of_halves;
-
 /// Eight 32-bit lanes. Arithmetic wraps.
 pub trait Lanes: Shifts {
     /// How many atomic operations it takes to replace all lanes.
@@ -150,15 +97,10 @@ pub trait Lanes: Shifts {
     unsafe fn exchange(self, new: Self, at: *mut u8, piece: usize) -> bool {
         // SAFETY: the sizes agree, every bit pattern is valid, and the caller vouches for the rest.
         unsafe {
-            let [old, new] = std::mem::transmute::<[[u32; 8]; 2], [[u64; 4]; 2]>([
-                self.to_array(),
-                new.to_array(),
-            ]);
+            let [old, new] = std::mem::transmute::<[[u32; 8]; 2], [[u64; 4]; 2]>([self.to_array(), new.to_array()]);
             let (old, new) = (old[piece % 4], new[piece % 4]);
             old == new
-                || AtomicU64::from_ptr(at.cast::<u64>().add(piece))
-                    .compare_exchange(old, new, Relaxed, Relaxed)
-                    .is_ok()
+                || AtomicU64::from_ptr(at.cast::<u64>().add(piece)).compare_exchange(old, new, Relaxed, Relaxed).is_ok()
         }
     }
 }

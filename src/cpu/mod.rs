@@ -7,18 +7,22 @@ mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
 mod dispatch;
+mod hints;
 mod lanes;
 #[cfg(target_arch = "aarch64")]
 mod neon;
+mod pair;
 mod portable;
 
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 pub(crate) use dispatch::dispatch;
-pub use lanes::{Isa, LANES_BYTES, Lanes, Pair, Shifts};
+pub use hints::{barrier, opaque, opaque_ref, prefetch, unlikely};
+pub use lanes::{Isa, LANES_BYTES, Lanes, Shifts};
 #[cfg(target_arch = "aarch64")]
 pub use neon::Neon;
+pub use pair::Pair;
 pub use portable::Portable;
 #[cfg(target_arch = "x86_64")]
 pub use {avx2::Avx2, avx512::Avx512};
@@ -34,8 +38,7 @@ pub mod level {
 }
 
 #[cfg(target_arch = "x86_64")]
-const NAMES: &[(u8, &str)] =
-    &[(level::PORTABLE, "portable"), (level::VECTOR, "avx2"), (level::WIDE, "avx512")];
+const NAMES: &[(u8, &str)] = &[(level::PORTABLE, "portable"), (level::VECTOR, "avx2"), (level::WIDE, "avx512")];
 #[cfg(target_arch = "aarch64")]
 const NAMES: &[(u8, &str)] = &[(level::PORTABLE, "portable"), (level::VECTOR, "neon")];
 
@@ -45,27 +48,15 @@ static LEVEL: AtomicU8 = AtomicU8::new(level::UNKNOWN);
 #[inline(always)]
 pub fn current_level() -> u8 {
     // A build for a known CPU needs no choice, and so its kernels inline into the caller.
-    if cfg!(all(
-        target_feature = "avx512vpopcntdq",
-        target_feature = "avx512vl",
-        target_feature = "avx512bw",
-        target_feature = "avx512dq",
-        target_feature = "bmi1",
-        target_feature = "bmi2",
-        target_feature = "fma",
-        target_feature = "cmpxchg16b"
-    )) {
-        level::WIDE
-    } else if cfg!(all(
-        target_feature = "avx2",
-        target_feature = "bmi1",
-        target_feature = "bmi2",
-        target_feature = "fma",
-        target_feature = "cmpxchg16b"
-    )) {
-        level::VECTOR
-    } else {
+    macro_rules! built_with {
+        ($($feature:literal),*) => { cfg!(all($(target_feature = $feature),*)) };
+    }
+    if !built_with!("avx2", "bmi1", "bmi2", "fma", "popcnt", "cmpxchg16b") {
         LEVEL.load(Relaxed)
+    } else if built_with!("avx512vl", "avx512bw", "avx512dq", "avx512vpopcntdq") {
+        level::WIDE
+    } else {
+        level::VECTOR
     }
 }
 
@@ -73,10 +64,8 @@ pub fn current_level() -> u8 {
 #[cold]
 pub fn choose_level() {
     // SAFETY: getenv returns NULL or a C string. Unlike `std::env`, it does not allocate.
-    let wanted =
-        unsafe { libc::getenv(c"BLOOM_ISA".as_ptr()).as_ref().map(|value| CStr::from_ptr(value)) };
-    let limit = wanted
-        .and_then(|wanted| NAMES.iter().find(|(_, name)| name.as_bytes() == wanted.to_bytes()));
+    let wanted = unsafe { libc::getenv(c"BLOOM_ISA".as_ptr()).as_ref().map(|value| CStr::from_ptr(value)) };
+    let limit = wanted.and_then(|wanted| NAMES.iter().find(|(_, name)| name.as_bytes() == wanted.to_bytes()));
     LEVEL.store(supported_level().min(limit.map_or(level::WIDE, |&(level, _)| level)), Relaxed);
 }
 
@@ -108,47 +97,4 @@ pub fn instruction_set() -> &'static str {
         choose_level();
     }
     NAMES.iter().find(|&&(level, _)| level == current_level()).map_or("portable", |&(_, name)| name)
-}
-
-/// Starts to fetch the cache line at `address`, which need not be valid.
-#[inline(always)]
-pub fn prefetch(address: *const u8) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: SSE is part of x86-64, and a prefetch never faults.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(address.cast());
-    }
-    #[cfg(target_arch = "aarch64")]
-    // SAFETY: a prefetch never faults and changes no state. Its intrinsic is not stable.
-    unsafe {
-        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
-    }
-}
-
-/// Hides where a value came from, at no cost. Without it LLVM turns one running sum into one for
-/// each step of an unrolled loop, and runs out of registers.
-#[inline(always)]
-pub fn opaque(mut value: u64) -> u64 {
-    // SAFETY: the template is empty.
-    unsafe {
-        std::arch::asm!("/* {} */", inout(reg) value, options(pure, nomem, nostack, preserves_flags))
-    };
-    value
-}
-
-/// Marks a path as rare, so that the common one runs straight through.
-#[cold]
-#[inline]
-pub fn unlikely() {}
-
-/// Like [`opaque`], for what a reference points to: LLVM must load that from memory.
-#[inline(always)]
-pub fn opaque_ref<T>(value: &T) -> &T {
-    let mut pointer = std::ptr::from_ref(value);
-    // SAFETY: the template is empty, so the pointer is still the reference.
-    unsafe {
-        std::arch::asm!("/* {} */", inout(reg) pointer, options(nostack, preserves_flags, readonly));
-        &*pointer
-    }
 }

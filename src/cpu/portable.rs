@@ -1,6 +1,7 @@
 //! Lanes in plain Rust, for any CPU.
 
-use super::lanes::{Isa, Lanes, Shifts, pairs_of_halves, read_shared};
+use super::lanes::{Isa, Lanes, Shifts, read_shared};
+use super::pair::pairs_of_halves;
 
 #[derive(Clone, Copy)]
 pub struct Portable;

@@ -35,16 +35,8 @@ pub struct bloom {
 
 const _: () = {
     assert!(size_of::<bloom>() == 64);
-    assert!(
-        offset_of!(bloom, entries) == 0
-            && offset_of!(bloom, bits) == 8
-            && offset_of!(bloom, bytes) == 16
-    );
-    assert!(
-        offset_of!(bloom, hashes) == 24
-            && offset_of!(bloom, error) == 32
-            && offset_of!(bloom, ready) == 40
-    );
+    assert!(offset_of!(bloom, entries) == 0 && offset_of!(bloom, bits) == 8 && offset_of!(bloom, bytes) == 16);
+    assert!(offset_of!(bloom, hashes) == 24 && offset_of!(bloom, error) == 32 && offset_of!(bloom, ready) == 40);
     assert!(offset_of!(bloom, major) == 41 && offset_of!(bloom, minor) == 42);
     assert!(offset_of!(bloom, bpe) == 48 && offset_of!(bloom, bf) == 56);
 };
@@ -128,49 +120,18 @@ pub type Lent<'a, A> = ManuallyDrop<Filter<'a, A>>;
 #[inline(always)]
 pub unsafe fn to_read<'a>(handle: *const bloom) -> Result<Lent<'a, ReadOnly>, Unusable> {
     // SAFETY: the caller's promise.
-    unsafe {
-        let handle = handle.as_ref().ok_or(Unusable::Null)?;
-        handle.lend(Tag(handle.ready))
-    }
+    unsafe { handle.as_ref().ok_or(Unusable::Null).and_then(|handle| handle.lend(Tag(handle.ready))) }
 }
 
 /// # Safety
 /// See [`super`].
 #[inline(always)]
 pub unsafe fn to_write<'a>(handle: *const bloom) -> Result<Lent<'a, Writable>, Unusable> {
-    // SAFETY: the caller's promise; the tag says whether the array may be written.
+    // SAFETY: the caller's promise.
     unsafe {
         let handle = handle.as_ref().ok_or(Unusable::Null)?;
-        if Tag(handle.ready).has(Tag::READ_ONLY) {
-            Err(Unusable::ReadOnly)
-        } else {
-            handle.lend(Tag(handle.ready))
-        }
-    }
-}
-
-/// Calls `body` if the filter is as the init functions make it. Each kind gets a copy of `body`,
-/// in which all that follows from the tag is constant.
-///
-/// # Safety
-/// See [`super`].
-#[inline(always)]
-pub unsafe fn with_ordinary<A, T>(
-    handle: *const bloom,
-    body: impl Fn(&Filter<'_, A>) -> Option<T>,
-) -> Option<T> {
-    // SAFETY: the caller's promise; none of these tags is read-only.
-    unsafe {
-        let handle = handle.as_ref()?;
-        if handle.ready == Tag::new(Kind::Blocked, 0).0 {
-            body(&*handle.lend(Tag::new(Kind::Blocked, 0)).ok()?)
-        } else if handle.ready == Tag::LIBBLOOM {
-            body(&*handle.lend(Tag(Tag::LIBBLOOM)).ok()?)
-        } else if handle.ready == Tag::new(Kind::Counting, 0).0 {
-            body(&*handle.lend(Tag::new(Kind::Counting, 0)).ok()?)
-        } else {
-            None
-        }
+        let tag = Tag(handle.ready);
+        if tag.has(Tag::READ_ONLY) { Err(Unusable::ReadOnly) } else { handle.lend(tag) }
     }
 }
 
@@ -194,14 +155,7 @@ impl bloom {
         if filter.plan.is_framed() {
             // A view has the stored header in front of its array. This gives the others one too.
             // SAFETY: a framed array has that much room before it. The fields spare its last byte.
-            unsafe {
-                filter
-                    .memory
-                    .start()
-                    .sub(native::HEADER_BYTES)
-                    .cast()
-                    .write(native::fields(&filter.plan))
-            };
+            unsafe { filter.memory.start().sub(native::HEADER_BYTES).cast().write(native::fields(&filter.plan)) };
         }
         self.describe(filter, if one_writer { Tag::ONE_WRITER } else { 0 });
     }
@@ -234,9 +188,7 @@ impl bloom {
             && let Some(start) = NonNull::new(std::mem::take(&mut self.bf))
         {
             // SAFETY: the tag names the owner, and the struct no longer points to the array.
-            drop(unsafe {
-                Memory::<ReadOnly>::from_raw(start, self.bytes as usize, tag.owner(), tag.sharing())
-            });
+            drop(unsafe { Memory::<ReadOnly>::from_raw(start, self.bytes as usize, tag.owner(), tag.sharing()) });
         }
     }
 
@@ -245,18 +197,40 @@ impl bloom {
         Tag(self.ready).kind()
     }
 
+    /// The filter, if it is of this kind. With `kind` a constant, so is all that follows from it.
+    ///
     /// # Safety
-    /// See [`super`]. If `A` is [`Writable`], the array is.
+    /// See [`super`].
+    #[inline(always)]
+    pub(super) unsafe fn to_read_as<'a>(&self, kind: Kind) -> Option<Lent<'a, ReadOnly>> {
+        let (plain, marked) = (Tag::new(kind, 0), self.ready & (Tag::MARK_MASK | Tag::KIND_MASK));
+        let matches = marked == plain.0 || (kind == Kind::Classic && marked == Tag::MARK);
+        // SAFETY: the caller's promise. Reads do not depend on the flags.
+        if matches { unsafe { self.lend(plain) }.ok() } else { None }
+    }
+
+    /// Like [`bloom::to_read_as`], for a filter that owns its array.
+    ///
+    /// # Safety
+    /// See [`super`].
+    #[inline(always)]
+    pub(super) unsafe fn to_write_as<'a>(&self, kind: Kind, one_writer: bool) -> Option<Lent<'a, Writable>> {
+        let tag = Tag::new(kind, if one_writer { Tag::ONE_WRITER } else { 0 });
+        // SAFETY: the caller's promise.
+        if self.ready == tag.0 { unsafe { self.lend(tag) }.ok() } else { None }
+    }
+
+    /// # Safety
+    /// See [`super`]. `tag` is true of the filter, and allows `A`.
     #[inline(always)]
     unsafe fn lend<'a, A>(&self, tag: Tag) -> Result<Lent<'a, A>, Unusable> {
         let kind = tag.kind();
         let start = NonNull::new(self.bf).filter(|_| tag.0 != 0).ok_or(Unusable::NotReady)?;
-        let (entries, secret) = match kind {
-            Kind::Classic => (self.entries.into(), Secret::NONE),
+        let (entries, secret) = if kind == Kind::Classic {
+            (self.entries.into(), Secret::NONE)
+        } else {
             // SAFETY: see `hold`.
-            _ => native::entries_and_secret(unsafe {
-                start.sub(native::HEADER_BYTES).cast::<native::Fields>().as_ref()
-            }),
+            native::entries_and_secret(unsafe { start.sub(native::HEADER_BYTES).cast::<native::Fields>().as_ref() })
         };
         let plan = Plan {
             kind,
@@ -276,9 +250,7 @@ impl bloom {
             return Err(Unusable::NotReady);
         }
         // SAFETY: a ready struct points to `bytes` bytes, and the tag tells the rest.
-        Ok(ManuallyDrop::new(Filter {
-            plan,
-            memory: unsafe { Memory::from_raw(start, plan.bytes, tag.owner(), tag.sharing()) },
-        }))
+        let memory = unsafe { Memory::from_raw(start, plan.bytes, tag.owner(), tag.sharing()) };
+        Ok(ManuallyDrop::new(Filter { plan, memory }))
     }
 }

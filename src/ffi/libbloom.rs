@@ -3,10 +3,10 @@
 use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::ptr::NonNull;
 
-use super::handle::{Unusable, bloom, to_read, to_write, with_ordinary};
-use super::{bytes, file_name, set_errno};
+use super::handle::{bloom, to_read, to_write};
+use super::{bytes, complain, file_name, one_key, set_errno};
 use crate::format::{self, FileSource};
-use crate::{Error, Filter, Kind, View, cpu};
+use crate::{Error, Filter, Kind};
 
 /// Makes an empty filter for `entries` keys (1000 or more) at a false-positive rate of `error`
 /// (between 0 and 1). Whatever the struct held is overwritten, not freed.
@@ -36,22 +36,9 @@ pub unsafe extern "C" fn bloom_init(bloom: *mut bloom, entries: c_int, error: f6
 /// Returns 0 if it was never added, 1 if it may have been, or -1 for a filter that is not ready
 /// or a bad argument.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn bloom_check(
-    bloom: *mut bloom,
-    buffer: *const c_void,
-    len: c_int,
-) -> c_int {
+pub unsafe extern "C" fn bloom_check(bloom: *mut bloom, buffer: *const c_void, len: c_int) -> c_int {
     // SAFETY: the contract of every export.
-    unsafe {
-        with_key(
-            bloom,
-            buffer,
-            len,
-            #[inline(always)]
-            |filter: &View<'_>, key| Some(filter.check_code(key)),
-            check_anything,
-        )
-    }
+    unsafe { one_key::check(bloom, buffer, len) }
 }
 
 /// Adds the key of `len` bytes at `buffer`. Any number of threads may add and check at once.
@@ -60,74 +47,7 @@ pub unsafe extern "C" fn bloom_check(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloom_add(bloom: *mut bloom, buffer: *const c_void, len: c_int) -> c_int {
     // SAFETY: the contract of every export.
-    unsafe {
-        with_key(
-            bloom,
-            buffer,
-            len,
-            #[inline(always)]
-            |filter: &Filter<'_>, key| filter.add_without_turn(key),
-            add_anything,
-        )
-    }
-}
-
-type KeyCall = unsafe extern "C" fn(*mut bloom, *const c_void, c_int) -> c_int;
-
-/// Tries `quick` on the filters that the init functions make, and leaves the rest to `general`.
-///
-/// # Safety
-/// The contract of every export.
-#[inline(always)]
-unsafe fn with_key<A>(
-    handle: *mut bloom,
-    buffer: *const c_void,
-    len: c_int,
-    quick: impl Fn(&Filter<'_, A>, &[u8]) -> Option<c_int>,
-    general: KeyCall,
-) -> c_int {
-    // SAFETY: the caller's promise.
-    unsafe {
-        if !buffer.is_null() && len >= 0 {
-            let key = std::slice::from_raw_parts(buffer.cast(), len as usize);
-            if let Some(answer) = with_ordinary(
-                handle,
-                #[inline(always)]
-                |filter| quick(filter, key),
-            ) {
-                return answer;
-            }
-        }
-        cpu::unlikely();
-        general(handle, buffer, len)
-    }
-}
-
-#[inline(never)]
-unsafe extern "C" fn check_anything(
-    handle: *mut bloom,
-    buffer: *const c_void,
-    len: c_int,
-) -> c_int {
-    // SAFETY: the contract of every export.
-    match unsafe { to_read(handle) } {
-        // SAFETY: as above.
-        Ok(filter) => {
-            unsafe { bytes(buffer, len as usize) }.map_or(-1, |key| filter.check_code(key))
-        }
-        Err(why) => complain(handle, why),
-    }
-}
-
-#[inline(never)]
-unsafe extern "C" fn add_anything(handle: *mut bloom, buffer: *const c_void, len: c_int) -> c_int {
-    // SAFETY: the contract of every export.
-    match unsafe { to_write(handle) } {
-        // SAFETY: as above.
-        Ok(filter) => unsafe { bytes(buffer, len as usize) }
-            .map_or(-1, |key| filter.add_code(filter.memory.sharing(), key)),
-        Err(why) => complain(handle, why),
-    }
+    unsafe { one_key::add(bloom, buffer, len) }
 }
 
 /// Describes the filter on `stdout`.
@@ -142,19 +62,10 @@ pub unsafe extern "C" fn bloom_print(bloom: *mut bloom) {
         }
         let Some(handle) = handle else { return };
         let kilobytes = (handle.bytes / 1024) as c_uint;
-        libc::printf(
-            c" ->version = %d.%d\n".as_ptr(),
-            c_int::from(handle.major),
-            c_int::from(handle.minor),
-        );
+        libc::printf(c" ->version = %d.%d\n".as_ptr(), c_int::from(handle.major), c_int::from(handle.minor));
         libc::printf(c" ->entries = %u\n ->error = %f\n".as_ptr(), handle.entries, handle.error);
         libc::printf(c" ->bits = %lu\n ->bits per elem = %f\n".as_ptr(), handle.bits, handle.bpe);
-        libc::printf(
-            c" ->bytes = %lu (%u KB, %u MB)\n".as_ptr(),
-            handle.bytes,
-            kilobytes,
-            kilobytes / 1024,
-        );
+        libc::printf(c" ->bytes = %lu (%u KB, %u MB)\n".as_ptr(), handle.bytes, kilobytes, kilobytes / 1024);
         libc::printf(c" ->hash functions = %d\n".as_ptr(), c_int::from(handle.hashes));
         match handle.kind() {
             Kind::Classic => 0,
@@ -194,10 +105,7 @@ pub unsafe extern "C" fn bloom_save(bloom: *mut bloom, filename: *mut c_char) ->
     let Some(path) = (unsafe { file_name(filename) }) else { return 1 };
     // SAFETY: as above.
     let Ok(filter) = (unsafe { to_read(bloom) }) else { return 1 };
-    format::save(&filter.plan, filter.memory.cells(), path)
-        .inspect_err(|&error| set_errno(error))
-        .is_err()
-        .into()
+    format::save(&filter.plan, filter.memory.cells(), path).inspect_err(|&error| set_errno(error)).is_err().into()
 }
 
 /// Reads a filter that `bloom_save` wrote, in this library or in libbloom 2.0. Whatever the struct
@@ -212,9 +120,9 @@ pub unsafe extern "C" fn bloom_load(bloom: *mut bloom, filename: *mut c_char) ->
     let Some(handle) = NonNull::new(bloom) else { return 2 };
     // SAFETY: as above.
     let handle = unsafe { bloom::zero(handle) };
-    let loaded = FileSource::open(path).map_err(|error| (error, 3)).and_then(|mut file| {
-        format::read(&mut file).map_err(|error| (error, load_code(error, file.position())))
-    });
+    let loaded = FileSource::open(path)
+        .map_err(|error| (error, 3))
+        .and_then(|mut file| format::read(&mut file).map_err(|error| (error, load_code(error, file.position()))));
     match loaded {
         Ok(parts) => {
             handle.hold(Filter::from_parts(parts), false);
@@ -254,16 +162,6 @@ pub extern "C" fn bloom_version() -> *const c_char {
 pub unsafe extern "C" fn murmurhash2(key: *const c_void, len: c_int, seed: c_uint) -> c_uint {
     // SAFETY: the contract of every export.
     unsafe { bytes(key, len as usize) }.map_or(0, |key| crate::murmurhash2(key, seed))
-}
-
-/// Prints libbloom's message through C's `stdout`, so that it keeps its place among the program's.
-#[cold]
-fn complain(handle: *const bloom, why: Unusable) -> c_int {
-    if why == Unusable::NotReady {
-        // SAFETY: the format fits its argument.
-        unsafe { libc::printf(c"bloom at %p not initialized!\n".as_ptr(), handle) };
-    }
-    -1
 }
 
 /// libbloom's codes say which of its four reads came up short.

@@ -11,9 +11,11 @@
 mod ext;
 mod handle;
 mod libbloom;
+mod one_key;
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{CStr, c_char, c_int, c_void};
 
+use self::handle::{Unusable, bloom};
 use crate::Error;
 
 /// `None` for NULL with a length, and for a length that no object can have.
@@ -47,4 +49,14 @@ fn set_errno(error: Error) {
     };
     // SAFETY: errno's location is valid in every thread.
     unsafe { *libc::__errno_location() = errno };
+}
+
+/// Prints libbloom's message through C's `stdout`, so that it keeps its place among the program's.
+#[cold]
+fn complain(handle: *const bloom, why: Unusable) -> c_int {
+    if why == Unusable::NotReady {
+        // SAFETY: the format fits its argument.
+        unsafe { libc::printf(c"bloom at %p not initialized!\n".as_ptr(), handle) };
+    }
+    -1
 }

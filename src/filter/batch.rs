@@ -28,12 +28,7 @@ impl<A> Filter<'_, A> {
     ///
     /// # Errors
     /// [`Error::BadLength`] unless `keys` is a whole number of keys, and `answers` has one place for each.
-    pub fn check_many(
-        &self,
-        keys: &[u8],
-        key_len: usize,
-        answers: Option<&mut [bool]>,
-    ) -> Result<usize, Error> {
+    pub fn check_many(&self, keys: &[u8], key_len: usize, answers: Option<&mut [bool]>) -> Result<usize, Error> {
         let keys = packed(keys, key_len)?;
         Ok(self.check_batch(keys, &mut report_to(answers, keys)?))
     }
@@ -42,11 +37,7 @@ impl<A> Filter<'_, A> {
     ///
     /// # Errors
     /// [`Error::BadLength`] unless `answers` has one place for each key.
-    pub fn check_keys(
-        &self,
-        keys: &[impl AsRef<[u8]>],
-        answers: Option<&mut [bool]>,
-    ) -> Result<usize, Error> {
+    pub fn check_keys(&self, keys: &[impl AsRef<[u8]>], answers: Option<&mut [bool]>) -> Result<usize, Error> {
         Ok(self.check_batch(keys, &mut report_to(answers, keys)?))
     }
 
@@ -60,10 +51,8 @@ impl<A> Filter<'_, A> {
                 |key| self.check(key),
             );
         }
-        with_probe!(self.plan, self.memory.cells(), |probe| batch::run(
-            Check, probe, &self.plan, keys, report
-        ))
-        .unwrap_or(keys.count())
+        let (plan, cells) = (&self.plan, self.memory.cells());
+        with_probe!(plan, cells, |probe| batch::run(Check, probe, plan, keys, report), else keys.count())
     }
 }
 
@@ -74,12 +63,7 @@ impl Filter<'_> {
     ///
     /// # Errors
     /// As for [`check_many`](Filter::check_many).
-    pub fn add_many(
-        &self,
-        keys: &[u8],
-        key_len: usize,
-        answers: Option<&mut [bool]>,
-    ) -> Result<usize, Error> {
+    pub fn add_many(&self, keys: &[u8], key_len: usize, answers: Option<&mut [bool]>) -> Result<usize, Error> {
         self.add_reporting(self.memory.sharing(), packed(keys, key_len)?, answers)
     }
 
@@ -87,12 +71,7 @@ impl Filter<'_> {
     ///
     /// # Errors
     /// As for [`check_many`](Filter::check_many).
-    pub fn add_many_mut(
-        &mut self,
-        keys: &[u8],
-        key_len: usize,
-        answers: Option<&mut [bool]>,
-    ) -> Result<usize, Error> {
+    pub fn add_many_mut(&mut self, keys: &[u8], key_len: usize, answers: Option<&mut [bool]>) -> Result<usize, Error> {
         self.add_reporting(Sharing::Nobody, packed(keys, key_len)?, answers)
     }
 
@@ -100,11 +79,7 @@ impl Filter<'_> {
     ///
     /// # Errors
     /// As for [`check_keys`](Filter::check_keys).
-    pub fn add_keys(
-        &self,
-        keys: &[impl AsRef<[u8]>],
-        answers: Option<&mut [bool]>,
-    ) -> Result<usize, Error> {
+    pub fn add_keys(&self, keys: &[impl AsRef<[u8]>], answers: Option<&mut [bool]>) -> Result<usize, Error> {
         self.add_reporting(self.memory.sharing(), keys, answers)
     }
 
@@ -112,30 +87,16 @@ impl Filter<'_> {
     ///
     /// # Errors
     /// As for [`check_keys`](Filter::check_keys).
-    pub fn add_keys_mut(
-        &mut self,
-        keys: &[impl AsRef<[u8]>],
-        answers: Option<&mut [bool]>,
-    ) -> Result<usize, Error> {
+    pub fn add_keys_mut(&mut self, keys: &[impl AsRef<[u8]>], answers: Option<&mut [bool]>) -> Result<usize, Error> {
         self.add_reporting(Sharing::Nobody, keys, answers)
     }
 
-    fn add_reporting(
-        &self,
-        sharing: Sharing,
-        keys: impl Keys,
-        answers: Option<&mut [bool]>,
-    ) -> Result<usize, Error> {
+    fn add_reporting(&self, sharing: Sharing, keys: impl Keys, answers: Option<&mut [bool]>) -> Result<usize, Error> {
         Ok(self.add_batch(sharing, keys, &mut report_to(answers, keys)?))
     }
 
     #[inline(always)]
-    pub(crate) fn add_batch(
-        &self,
-        sharing: Sharing,
-        mut keys: impl Keys,
-        report: &mut impl FnMut(&[bool]),
-    ) -> usize {
+    pub(crate) fn add_batch(&self, sharing: Sharing, mut keys: impl Keys, report: &mut impl FnMut(&[bool])) -> usize {
         if keys.count() < SHORT_BATCH {
             return one_by_one(
                 keys,
@@ -147,12 +108,9 @@ impl Filter<'_> {
         let mut present = 0;
         while keys.count() > 0 {
             let part = keys.part(0, KEYS_PER_TURN);
-            present += with_writer!(self.writer(sharing), |cells| with_probe!(
-                self.plan,
-                cells,
-                |probe| batch::run(Add, probe, &self.plan, part, report)
-            ))
-            .unwrap_or(part.count());
+            present += with_writer!(self.writer(sharing), |cells| {
+                with_probe!(self.plan, cells, |probe| batch::run(Add, probe, &self.plan, part, report), else part.count())
+            });
             keys = keys.part(KEYS_PER_TURN, usize::MAX);
         }
         present
@@ -160,11 +118,7 @@ impl Filter<'_> {
 }
 
 #[inline(always)]
-fn one_by_one(
-    keys: impl Keys,
-    report: &mut impl FnMut(&[bool]),
-    answer: impl Fn(&[u8]) -> bool,
-) -> usize {
+fn one_by_one(keys: impl Keys, report: &mut impl FnMut(&[bool]), answer: impl Fn(&[u8]) -> bool) -> usize {
     let mut present = 0;
     keys.for_each(
         #[inline(always)]
@@ -182,17 +136,12 @@ fn packed(keys: &[u8], key_len: usize) -> Result<Packed<'_>, Error> {
 }
 
 /// Fills `answers` from the front, as the batch reports them.
-fn report_to(
-    mut answers: Option<&mut [bool]>,
-    keys: impl Keys,
-) -> Result<impl FnMut(&[bool]), Error> {
+fn report_to(mut answers: Option<&mut [bool]>, keys: impl Keys) -> Result<impl FnMut(&[bool]), Error> {
     if answers.as_ref().is_some_and(|answers| answers.len() != keys.count()) {
         return Err(Error::BadLength);
     }
     Ok(move |reported: &[bool]| {
-        if let Some(front) =
-            answers.as_mut().and_then(|answers| answers.split_off_mut(..reported.len()))
-        {
+        if let Some(front) = answers.as_mut().and_then(|answers| answers.split_off_mut(..reported.len())) {
             front.copy_from_slice(reported);
         }
     })

@@ -19,12 +19,8 @@ impl<A> Filter<'_, A> {
     /// This and its kin answer as C does: see [`Probe::check_key`].
     #[inline(always)]
     pub(crate) fn check_code(&self, key: &[u8]) -> i32 {
-        with_probe!(self.plan, self.memory.cells(), |probe| probe.check_key(
-            self.plan.rounds(),
-            self.plan.secret,
-            key
-        ))
-        .unwrap_or(1)
+        let (rounds, secret) = (self.plan.rounds(), self.plan.secret);
+        with_probe!(self.plan, self.memory.cells(), |probe| probe.check_key(rounds, secret, key), else 1)
     }
 }
 
@@ -81,18 +77,13 @@ impl Filter<'_> {
     #[cfg(feature = "capi")]
     #[inline(always)]
     pub(crate) fn add_without_turn(&self, key: &[u8]) -> Option<i32> {
-        Some(self.add_with(
-            self.memory.writer_without_turn(self.memory.sharing(), self.takes_turns())?,
-            key,
-        ))
+        Some(self.add_with(self.memory.writer_without_turn(self.memory.sharing(), self.takes_turns())?, key))
     }
 
     #[inline(always)]
     fn add_with(&self, writer: Writer<'_>, key: &[u8]) -> i32 {
         let (rounds, secret) = (self.plan.rounds(), self.plan.secret);
-        with_writer!(writer, |cells| with_probe!(self.plan, cells, |probe| probe
-            .add_key(rounds, secret, key)))
-        .unwrap_or(1)
+        with_writer!(writer, |cells| with_probe!(self.plan, cells, |probe| probe.add_key(rounds, secret, key), else 1))
     }
 
     #[inline(always)]
@@ -100,10 +91,9 @@ impl Filter<'_> {
         if self.plan.kind != Kind::Counting {
             return Err(Error::WrongKind);
         }
-        Ok(with_writer!(self.writer(sharing), |cells| Counting::new(cells).map_or(
-            0,
-            #[inline(always)]
-            |probe| probe.remove_key(self.plan.rounds(), self.plan.secret, key)
-        )))
+        Ok(with_writer!(self.writer(sharing), |cells| match Counting::new(cells) {
+            Some(probe) => probe.remove_key(self.plan.rounds(), self.plan.secret, key),
+            None => 0,
+        }))
     }
 }

@@ -3,7 +3,7 @@
 use super::Filter;
 use crate::cells::{Cells, Combine, Mode, Sharing, with_writer};
 use crate::cpu::dispatch;
-use crate::probe::{BitAnd, BitOr, CappedSum, Minimum};
+use crate::probe::combine::{BitAnd, BitOr, CappedSum, Minimum};
 use crate::{Error, Kind, Plan};
 
 /// A writer gives up its turn after this many bytes, so that another thread never waits long.
@@ -57,18 +57,15 @@ impl Filter<'_> {
         counters: impl Combine,
     ) -> Result<(), Error> {
         // Like libbloom, this ignores `bits_per_entry`, which hand-built filters leave unset.
-        let [ours, theirs] =
-            [self.plan, other.plan].map(|plan| Plan { bits_per_entry: 0.0, ..plan });
+        let [ours, theirs] = [self.plan, other.plan].map(|plan| Plan { bits_per_entry: 0.0, ..plan });
         if ours != theirs {
             return Err(Error::Mismatch);
         }
         for offset in (0..self.plan.bytes).step_by(BYTES_PER_TURN) {
             let theirs = other.memory.cells().part(offset, BYTES_PER_TURN);
             with_writer!(self.writer(sharing), |ours| match self.plan.kind {
-                Kind::Classic | Kind::Blocked =>
-                    combine_cells(ours.part(offset, BYTES_PER_TURN), theirs, bits),
-                Kind::Counting =>
-                    combine_cells(ours.part(offset, BYTES_PER_TURN), theirs, counters),
+                Kind::Classic | Kind::Blocked => combine_cells(ours.part(offset, BYTES_PER_TURN), theirs, bits),
+                Kind::Counting => combine_cells(ours.part(offset, BYTES_PER_TURN), theirs, counters),
             });
         }
         Ok(())

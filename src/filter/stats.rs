@@ -52,9 +52,7 @@ impl<A> Filter<'_, A> {
     fn measure_classic(&self) -> (f64, f64, f64) {
         let spread = Spread::new(self.plan.bits, self.plan.hashes);
         let (mut fills, mut set_bits, mut probes) = ([0.0; REGIONS], 0, 0.0);
-        for (region, fill) in
-            fills.iter_mut().enumerate().take_while(|(region, _)| spread.bits_in(*region) > 0)
-        {
+        for (region, fill) in fills.iter_mut().enumerate().take_while(|(region, _)| spread.bits_in(*region) > 0) {
             let bits = spread.bits_in(region);
             let set = census::of_bits(
                 self.memory.cells().part(region * (spread.region_bits() / 8) as usize, usize::MAX),
@@ -73,10 +71,8 @@ impl<A> Filter<'_, A> {
         let (cells, rounds) = (block_count * layout.cells_per_block(), self.plan.hashes / LANES);
         let keys = draws_to_fill(census.set_cells as f64, cells) / f64::from(self.plan.hashes);
         let picks = block_count * f64::from(layout.cells_per_lane).powi(LANES.into());
-        let one_round = census.passing_picks / picks
-            + keys * f64::from(rounds) / block_count * blocks::SAME_CELLS;
-        let error = one_round.powi(rounds.into())
-            + blocks::collision_rate(keys, self.plan.secret.is_wide());
+        let one_round = census.passing_picks / picks + keys * f64::from(rounds) / block_count * blocks::SAME_CELLS;
+        let error = one_round.powi(rounds.into()) + blocks::collision_rate(keys, self.plan.secret.is_wide());
         (census.set_cells as f64 / cells, keys, error.min(1.0))
     }
 }

@@ -52,9 +52,7 @@ impl<A> Filter<'_, A> {
     /// Those of the writer, or [`Error::NoMemory`].
     pub fn write_to(&self, mut writer: impl Write) -> io::Result<()> {
         let cells = self.memory.cells();
-        format::write_to_stream(&self.plan, cells, format::scratch_for(cells)?.bytes(), |bytes| {
-            writer.write_all(bytes)
-        })
+        format::write_to_stream(&self.plan, cells, format::scratch_for(cells)?.bytes(), |bytes| writer.write_all(bytes))
     }
 }
 

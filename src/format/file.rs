@@ -3,13 +3,13 @@
 use std::ffi::CStr;
 use std::os::fd::{AsFd, OwnedFd};
 
-use rustix::fs::{self, FileType, FlockOperation, Mode, OFlags, SeekFrom};
+use rustix::fs::{self, FileType, Mode, OFlags, SeekFrom};
 use rustix::io::{self, Errno};
 
 use super::read::{Source, read_header, verify};
 use super::write::write_array;
 use crate::Error;
-use crate::cells::{Heap, Memory, ReadOnly};
+use crate::cells::{Heap, Memory, ReadOnly, lock_to_map};
 use crate::sizing::Plan;
 
 pub struct FileSource {
@@ -26,9 +26,7 @@ impl FileSource {
 
     fn new(file: OwnedFd) -> Result<Self, Error> {
         let status = fs::fstat(&file)?;
-        let len = FileType::from_raw_mode(status.st_mode)
-            .is_file()
-            .then_some(status.st_size.cast_unsigned());
+        let len = FileType::from_raw_mode(status.st_mode).is_file().then_some(status.st_size.cast_unsigned());
         Ok(Self { file, len, position: 0 })
     }
 
@@ -38,10 +36,7 @@ impl FileSource {
         self.position
     }
 
-    fn advance(
-        &mut self,
-        mut read: impl FnMut(&OwnedFd) -> Result<usize, Error>,
-    ) -> Result<usize, Error> {
+    fn advance(&mut self, mut read: impl FnMut(&OwnedFd) -> Result<usize, Error>) -> Result<usize, Error> {
         loop {
             match read(&self.file) {
                 Err(error) if error == Errno::INTR.into() => {}
@@ -68,17 +63,14 @@ impl Source for FileSource {
 }
 
 fn open_to_read(path: &CStr, flags: OFlags) -> io::Result<OwnedFd> {
-    io::retry_on_intr(|| {
-        fs::open(path, flags | OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NOCTTY, Mode::empty())
-    })
+    io::retry_on_intr(|| fs::open(path, flags | OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NOCTTY, Mode::empty()))
 }
 
 /// Checks the stored filter in a regular file, and maps its array.
 pub fn map(path: &CStr) -> Result<(Plan, Memory<'static, ReadOnly>), Error> {
     // Without NONBLOCK, a FIFO would wait for a writer only to be refused.
     let file = open_to_read(path, OFlags::NONBLOCK)?;
-    // The mapping keeps this lock alive, and it keeps out saves that must write in place.
-    io::retry_on_intr(|| fs::flock(&file, FlockOperation::LockShared))?;
+    lock_to_map(file.as_fd());
     let mut source = FileSource::new(file)?;
     source.len.ok_or(Errno::NODEV)?;
     let (plan, header) = read_header(&mut source)?;

@@ -72,9 +72,7 @@ impl Header {
     /// A checksum that has taken in the header, and awaits the array.
     fn start_checksum(&self) -> crc32fast::Hasher {
         let mut checksum = crc32fast::Hasher::new();
-        checksum.update(
-            self.bytes().split_last_chunk::<SEAL_BYTES>().map_or(&[], |(fields, _)| fields),
-        );
+        checksum.update(self.bytes().split_last_chunk::<SEAL_BYTES>().map_or(&[], |(fields, _)| fields));
         checksum
     }
 }

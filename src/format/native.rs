@@ -64,8 +64,7 @@ pub fn decode(header: &[u8]) -> Result<Plan, Error> {
     let (entries, secret) = entries_and_secret(header);
     let bits = u64::from_le_bytes(get(header, BYTES_AT)).wrapping_mul(8);
     let [hashes] = get(header, HASHES_AT);
-    let plan =
-        Plan::new(kind, entries, f64::from_le_bytes(get(header, ERROR_AT)), bits, hashes, secret);
+    let plan = Plan::new(kind, entries, f64::from_le_bytes(get(header, ERROR_AT)), bits, hashes, secret);
     // Encoding again checks the checksum, and that no field was changed on the way in.
     let intact = get::<{ size_of::<Fields>() }>(header, 0) == get(&encode(&plan), 0);
     let whole = hashes.is_multiple_of(LANES);

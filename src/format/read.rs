@@ -44,8 +44,7 @@ impl Source for &[u8] {
 pub fn read<S: Source>(source: &mut S) -> Result<(Plan, Memory<'static, Writable>), S::Error> {
     let (plan, header) = read_header(source)?;
     // A stream earns its memory: the array grows with the bytes that really arrive.
-    let first_capacity =
-        if source.remaining().is_some() { plan.bytes } else { plan.bytes.min(PIECE_BYTES) };
+    let first_capacity = if source.remaining().is_some() { plan.bytes } else { plan.bytes.min(PIECE_BYTES) };
     let mut array = Heap::with_capacity(first_capacity, plan.is_framed())?;
     let mut checksum = header.has_checksum().then(|| header.start_checksum());
     while array.len() < plan.bytes {
@@ -101,15 +100,9 @@ pub(super) fn read_header<S: Source>(source: &mut S) -> Result<(Plan, Header), S
 }
 
 /// `rest` follows the array. It is read only if the header's seal is wrong: see `write_to_stream`.
-pub(super) fn verify<S: Source>(
-    header: &Header,
-    checksum: u32,
-    rest: &mut S,
-) -> Result<(), S::Error> {
+pub(super) fn verify<S: Source>(header: &Header, checksum: u32, rest: &mut S) -> Result<(), S::Error> {
     let mut late_seal = [0; SEAL_BYTES];
-    if header.seal() == seal(checksum)
-        || (fill(rest, &mut late_seal)? == SEAL_BYTES && late_seal == seal(checksum))
-    {
+    if header.seal() == seal(checksum) || (fill(rest, &mut late_seal)? == SEAL_BYTES && late_seal == seal(checksum)) {
         Ok(())
     } else {
         Err(Error::Damaged.into())

@@ -1,9 +1,9 @@
 //! Saving to a path, so that a crash leaves the old filter or the new one.
 
 use std::ffi::CStr;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, OwnedFd};
 
-use rustix::fs::{self, FallocateFlags, FileType, FlockOperation, Mode, OFlags};
+use rustix::fs::{self, FallocateFlags, FileType, Mode, OFlags};
 use rustix::io::{self, Errno, retry_on_intr};
 use rustix::process::{Resource, getrlimit};
 
@@ -11,21 +11,15 @@ use super::target::{Draft, Target};
 use super::write::{scratch_for, stored_len, write_array, write_to_stream};
 use super::{Header, classic};
 use crate::Error;
-use crate::cells::Cells;
+use crate::cells::{Cells, lock_to_write};
 use crate::sizing::Plan;
 
 pub fn save(plan: &Plan, cells: Cells<'_>, path: &CStr) -> Result<(), Error> {
     let mut scratch = scratch_for(cells)?;
-    let mut contents = Contents {
-        header: Header::of(plan),
-        cells,
-        len: stored_len(plan) as u64,
-        scratch: scratch.bytes(),
-    };
+    let mut contents =
+        Contents { header: Header::of(plan), cells, len: stored_len(plan) as u64, scratch: scratch.bytes() };
     // Opening first leaves the permission check to the kernel: a rename would replace a read-only file.
-    let old = match retry_on_intr(|| {
-        fs::open(path, OFlags::WRONLY | OFlags::CLOEXEC | OFlags::NOCTTY, Mode::empty())
-    }) {
+    let old = match retry_on_intr(|| fs::open(path, OFlags::WRONLY | OFlags::CLOEXEC | OFlags::NOCTTY, Mode::empty())) {
         Ok(old) => old,
         Err(Errno::NOENT) => return Ok(replace(path, None, &mut contents)?),
         Err(errno) => return Err(errno.into()),
@@ -40,13 +34,7 @@ pub fn save(plan: &Plan, cells: Cells<'_>, path: &CStr) -> Result<(), Error> {
         match replace(path, Some(&old), &mut contents) {
             // The folder, the owner, the attributes or a mount forbid a new file in the old one's place.
             Err(
-                Errno::ACCESS
-                | Errno::PERM
-                | Errno::ROFS
-                | Errno::BUSY
-                | Errno::XDEV
-                | Errno::INVAL
-                | Errno::OPNOTSUPP,
+                Errno::ACCESS | Errno::PERM | Errno::ROFS | Errno::BUSY | Errno::XDEV | Errno::INVAL | Errno::OPNOTSUPP,
             ) => {}
             result => return Ok(result?),
         }
@@ -67,10 +55,7 @@ fn replace(path: &CStr, old: Option<&OwnedFd>, contents: &mut Contents<'_>) -> i
 /// The header is blank on disk from before the first byte changes until after the last, so this
 /// library and libbloom both refuse a torn file.
 fn overwrite(file: &OwnedFd, contents: &mut Contents<'_>) -> io::Result<()> {
-    // The first lock waits out another save. The second fails while the file is mapped.
-    retry_on_intr(|| fs::flock(file, FlockOperation::LockShared))?;
-    fs::flock(file, FlockOperation::NonBlockingLockExclusive)
-        .map_err(|errno| if errno == Errno::WOULDBLOCK { Errno::BUSY } else { errno })?;
+    lock_to_write(file.as_fd())?;
     contents.reserve(file)?;
     contents.write(file, sync)?;
     retry_on_intr(|| fs::ftruncate(file, contents.len))?;
@@ -97,18 +82,10 @@ impl Contents<'_> {
     }
 
     /// Writes a blank header, the array and then the real header, with `barrier` between them.
-    fn write(
-        &mut self,
-        file: &OwnedFd,
-        barrier: impl Fn(&OwnedFd) -> io::Result<()>,
-    ) -> io::Result<()> {
-        write_all(
-            file,
-            [0; classic::HEADER_BYTES].get(..self.header.bytes().len()).unwrap_or_default(),
-        )?;
+    fn write(&mut self, file: &OwnedFd, barrier: impl Fn(&OwnedFd) -> io::Result<()>) -> io::Result<()> {
+        write_all(file, [0; classic::HEADER_BYTES].get(..self.header.bytes().len()).unwrap_or_default())?;
         barrier(file)?;
-        let checksum =
-            write_array(&self.header, self.cells, self.scratch, |piece| write_all(file, piece))?;
+        let checksum = write_array(&self.header, self.cells, self.scratch, |piece| write_all(file, piece))?;
         barrier(file)?;
         fs::seek(file, fs::SeekFrom::Start(0))?;
         write_all(file, self.header.sealed(checksum).bytes())

@@ -49,20 +49,12 @@ impl Target {
     }
 
     fn split(from: Option<&OwnedFd>, path: [u8; PATH_BYTES]) -> io::Result<Self> {
-        let name_at = text(&path)
-            .to_bytes()
-            .iter()
-            .rposition(|&byte| byte == b'/')
-            .map_or(0, |slash| slash + 1);
+        let name_at = text(&path).to_bytes().iter().rposition(|&byte| byte == b'/').map_or(0, |slash| slash + 1);
         let mut folder = path;
         folder.iter_mut().skip(name_at).zip(*b".\0").for_each(|(to, from)| *to = from);
         let from = from.map_or(CWD, std::os::fd::AsFd::as_fd);
-        let folder = fs::openat(
-            from,
-            text(&folder),
-            OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC,
-            Mode::empty(),
-        )?;
+        let folder =
+            fs::openat(from, text(&folder), OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?;
         Ok(Self { folder, path, name_at })
     }
 
@@ -92,9 +84,7 @@ impl<'a> Draft<'a> {
         // Nobody may open it before it has the old file's permissions.
         let mode = Mode::from_raw_mode(if old.is_some() { 0o600 } else { 0o644 });
         let draft = match fs::openat(&target.folder, c".", flags | OFlags::TMPFILE, mode) {
-            Ok(file) if fs::stat(text(&path_in_proc(&file))).is_ok() => {
-                Self { file, target, name: None }
-            }
+            Ok(file) if fs::stat(text(&path_in_proc(&file))).is_ok() => Self { file, target, name: None },
             _ => {
                 let (name, file) = with_fresh_name(|name| {
                     fs::openat(&target.folder, name, flags | OFlags::CREATE | OFlags::EXCL, mode)
@@ -123,13 +113,7 @@ impl<'a> Draft<'a> {
             Some(name) => name,
             None => {
                 with_fresh_name(|name| {
-                    fs::linkat(
-                        CWD,
-                        text(&path_in_proc(&self.file)),
-                        folder,
-                        name,
-                        AtFlags::SYMLINK_FOLLOW,
-                    )
+                    fs::linkat(CWD, text(&path_in_proc(&self.file)), folder, name, AtFlags::SYMLINK_FOLLOW)
                 })?
                 .0
             }
@@ -159,12 +143,9 @@ fn copy_attributes(from: &OwnedFd, to: &OwnedFd) -> io::Result<()> {
         return Ok(());
     }
     let mut buffer = Heap::zeroed(2 * MOST_ATTRIBUTE_BYTES, false).map_err(|_| Errno::NOMEM)?;
-    let (names, value) =
-        buffer.bytes().split_at_mut_checked(MOST_ATTRIBUTE_BYTES).ok_or(Errno::NOMEM)?;
+    let (names, value) = buffer.bytes().split_at_mut_checked(MOST_ATTRIBUTE_BYTES).ok_or(Errno::NOMEM)?;
     fs::flistxattr(from, &mut *names)?;
-    for name in
-        names.split_inclusive(|&byte| byte == 0).map(text).take_while(|name| !name.is_empty())
-    {
+    for name in names.split_inclusive(|&byte| byte == 0).map(text).take_while(|name| !name.is_empty()) {
         let len = fs::fgetxattr(from, name, &mut *value)?;
         fs::fsetxattr(to, name, value.get(..len).unwrap_or_default(), XattrFlags::empty())?;
     }
@@ -192,8 +173,7 @@ fn path_in_proc(file: &OwnedFd) -> Name {
 
 fn numbered(prefix: &[u8], number: u64) -> Name {
     let places = number.checked_ilog10().unwrap_or(0) + 1;
-    let digits =
-        (0..places).rev().map(|place| b'0' + (number / 10_u64.pow(place).max(1) % 10) as u8);
+    let digits = (0..places).rev().map(|place| b'0' + (number / 10_u64.pow(place).max(1) % 10) as u8);
     let mut name = [0; _];
     name.iter_mut().zip(prefix.iter().copied().chain(digits)).for_each(|(to, from)| *to = from);
     name

@@ -9,11 +9,7 @@ use crate::cells::{Cells, Heap};
 use crate::sizing::{Kind, Plan};
 
 pub fn stored_len(plan: &Plan) -> usize {
-    plan.bytes.saturating_add(if plan.kind == Kind::Classic {
-        classic::HEADER_BYTES
-    } else {
-        native::HEADER_BYTES
-    })
+    plan.bytes.saturating_add(if plan.kind == Kind::Classic { classic::HEADER_BYTES } else { native::HEADER_BYTES })
 }
 
 /// Room for one piece of the array.
@@ -39,8 +35,7 @@ pub(super) fn write_array<E>(
 /// Returns the number of bytes written.
 pub fn write_to_slice(plan: &Plan, cells: Cells<'_>, buffer: &mut [u8]) -> Result<usize, Error> {
     let (header, len) = (Header::of(plan), stored_len(plan));
-    let stored =
-        buffer.get_mut(..len).and_then(|stored| stored.split_at_mut_checked(header.bytes().len()));
+    let stored = buffer.get_mut(..len).and_then(|stored| stored.split_at_mut_checked(header.bytes().len()));
     let (front, array) = stored.ok_or(Error::BufferTooSmall)?;
     let mut checksum = header.start_checksum();
     // The buffer is its own scratch space.
@@ -50,10 +45,7 @@ pub fn write_to_slice(plan: &Plan, cells: Cells<'_>, buffer: &mut [u8]) -> Resul
             Ok(())
         })?;
     }
-    front
-        .iter_mut()
-        .zip(header.sealed(checksum.finalize()).bytes())
-        .for_each(|(to, from)| *to = *from);
+    front.iter_mut().zip(header.sealed(checksum.finalize()).bytes()).for_each(|(to, from)| *to = *from);
     Ok(len)
 }
 

@@ -40,9 +40,7 @@ pub fn digest(key: &[u8], Secret(secret): Secret) -> u64 {
     let start = secret.wrapping_mul(len as u64 + 1);
     // Each class reads a fixed number of overlapping words, so mixed lengths cost few branches.
     if (4..=8).contains(&len) {
-        start
-            ^ (u64::from(u32::from_le_bytes(read(key, 0)))
-                | u64::from(u32::from_le_bytes(read(key, len - 4))) << 32)
+        start ^ (u64::from(u32::from_le_bytes(read(key, 0))) | u64::from(u32::from_le_bytes(read(key, len - 4))) << 32)
     } else if len > 32 {
         long_digest(key, secret, start)
     } else if len > 16 {

@@ -15,24 +15,16 @@ type Row = [u32; GROUP];
 #[inline(always)]
 pub fn pairs_of_len<const LEN: usize>(keys: &[[u8; LEN]], firsts: &mut [u64], seconds: &mut [u64]) {
     let mut tile = [[0; GROUP]; 8];
-    for ((keys, firsts), seconds) in
-        keys.chunks(GROUP).zip(firsts.chunks_mut(GROUP)).zip(seconds.chunks_mut(GROUP))
-    {
+    for ((keys, firsts), seconds) in keys.chunks(GROUP).zip(firsts.chunks_mut(GROUP)).zip(seconds.chunks_mut(GROUP)) {
         match keys.first_chunk::<GROUP>() {
-            Some(group) => {
-                store(side_by_side(|lane| &group[lane], LEN / 4, &mut tile), firsts, seconds)
-            }
+            Some(group) => store(side_by_side(|lane| &group[lane], LEN / 4, &mut tile), firsts, seconds),
             None => pairs(keys.iter().map(|key| key.as_slice()), firsts, seconds),
         }
     }
 }
 
 #[inline(never)]
-pub fn pairs<'k>(
-    mut keys: impl Iterator<Item = &'k [u8]>,
-    firsts: &mut [u64],
-    seconds: &mut [u64],
-) {
+pub fn pairs<'k>(mut keys: impl Iterator<Item = &'k [u8]>, firsts: &mut [u64], seconds: &mut [u64]) {
     for (firsts, seconds) in firsts.chunks_mut(GROUP).zip(seconds.chunks_mut(GROUP)) {
         let mut group: [&[u8]; GROUP] = [&[]; GROUP];
         group.iter_mut().zip(&mut keys).for_each(|(place, key)| *place = key);
@@ -88,9 +80,7 @@ fn side_by_side<'k, const ROWS: usize>(
                     #[inline(always)]
                     |lane| fill_lane(rows, lane, key(lane), start, ROWS < TILE_WORDS),
                 );
-                rows.as_flattened_mut()
-                    .iter_mut()
-                    .for_each(|word| *word = premix(&word.to_le_bytes()));
+                rows.as_flattened_mut().iter_mut().for_each(|word| *word = premix(&word.to_le_bytes()));
             }
             for (word, row) in (start as u32..u32::MAX).zip(&*rows) {
                 for lane in 0..GROUP {
@@ -99,9 +89,7 @@ fn side_by_side<'k, const ROWS: usize>(
                 }
             }
         }
-        hashes[pass] = std::array::from_fn(|lane| {
-            Ending { len: lens[lane], tail: tails[lane] }.finish(states[lane])
-        });
+        hashes[pass] = std::array::from_fn(|lane| Ending { len: lens[lane], tail: tails[lane] }.finish(states[lane]));
     }
     hashes
 }
@@ -111,14 +99,13 @@ fn side_by_side<'k, const ROWS: usize>(
 #[inline(always)]
 fn fill_lane(rows: &mut [Row], lane: usize, key: &[u8], start: usize, constant_len: bool) {
     let words = key.as_chunks::<4>().0;
-    if let Some(words) = words
-        .get(start..)
-        .and_then(|rest| rest.get(..rows.len()))
-        .filter(|_| !constant_len && rows.len() == TILE_WORDS)
+    if let Some(words) =
+        words.get(start..).and_then(|rest| rest.get(..rows.len())).filter(|_| !constant_len && rows.len() == TILE_WORDS)
     {
-        return rows.iter_mut().zip(words).for_each(|(row, word)| {
-            row[lane % GROUP] = opaque(u32::from_le_bytes(*word).into()) as u32
-        });
+        return rows
+            .iter_mut()
+            .zip(words)
+            .for_each(|(row, word)| row[lane % GROUP] = opaque(u32::from_le_bytes(*word).into()) as u32);
     }
     let Some(last) = words.len().checked_sub(1) else { return };
     for (word, row) in (start..usize::MAX).zip(rows) {

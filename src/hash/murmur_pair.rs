@@ -1,10 +1,9 @@
 //! The two hashes of one key: the first seeds the second. Each word is mixed once for both, and
-//! each class of length has code of its own.
-
-use std::sync::atomic::{Ordering::SeqCst, compiler_fence};
+//! each class of length has code of its own. The loops here are too short to gain from LLVM's
+//! vectorizer, and a `barrier` keeps it out.
 
 use super::murmur::{Ending, FIRST_SEED, absorb, premix, premix_eight};
-use crate::cpu::{Isa, dispatch, opaque_ref};
+use crate::cpu::{Isa, barrier, dispatch, opaque_ref};
 
 pub trait Key: Copy {
     fn pair(self, isa: impl Isa) -> (u32, u32);
@@ -45,7 +44,7 @@ impl Key for Short<'_> {
         for (index, premixed) in premixed.iter_mut().enumerate() {
             let Some(word) = words.get(index) else { break };
             *premixed = premix(word);
-            stay_scalar();
+            barrier();
         }
         both(Ending::of(self.0), &premixed, words.len())
     }
@@ -75,7 +74,7 @@ impl Key for Medium<'_> {
         // The last vector overlaps the one before it.
         for (to, from) in premixed.as_chunks_mut().0.iter_mut().zip(words.as_chunks().0) {
             *to = premix_eight(isa, from);
-            stay_scalar();
+            barrier();
         }
         premixed[words.len() - 8..words.len()].copy_from_slice(&premix_eight(isa, last));
         both(Ending::of(self.0), opaque_ref(premixed), words.len())
@@ -96,15 +95,9 @@ fn hash<const N: usize>(seed: u32, ending: Ending, premixed: &[u32; N], count: u
             break;
         }
         state = absorb(state, word);
-        stay_scalar();
+        barrier();
     }
     ending.finish(state)
-}
-
-/// Emits nothing. It keeps LLVM from vectorizing or reordering a loop that is too short to gain.
-#[inline(always)]
-fn stay_scalar() {
-    compiler_fence(SeqCst);
 }
 
 dispatch! {

@@ -26,17 +26,14 @@ pub fn run<P: Probe, A: ChunkAction<P>>(
     let rounds = plan.rounds();
     let hasher = probe.hasher(plan.secret);
     let stages = Stages {
-        hash: &|first, firsts, steps| {
-            hash_stage(hasher, keys.part(first, firsts.len()), firsts, steps)
-        },
+        hash: &|first, firsts, steps| hash_stage(hasher, keys.part(first, firsts.len()), firsts, steps),
         prefetch: &|depth, hashes| prefetch_stage(probe, depth, hashes),
         probe: &|hashes, answers| probe_stage(action, probe, rounds, hashes, answers),
     };
     if plan.bytes <= CACHED_BYTES {
         return stages.run_in_cache(keys.count(), report);
     }
-    let rounds_if_absent =
-        if A::TAKES_EVERY_ROUND { rounds } else { rounds.min(P::ROUNDS_TO_REJECT) };
+    let rounds_if_absent = if A::TAKES_EVERY_ROUND { rounds } else { rounds.min(P::ROUNDS_TO_REJECT) };
     stages.run_ahead(keys.count(), [rounds_if_absent, rounds], report)
 }
 
@@ -73,10 +70,8 @@ impl<const KEYS: usize> Chunk<KEYS> {
     #[inline(always)]
     fn probe(&mut self, stages: &Stages<'_>, report: &mut dyn FnMut(&[bool])) -> usize {
         let len = self.len.min(KEYS);
-        let present = (stages.probe)(
-            Hashes { firsts: &self.firsts[..len], steps: &self.steps[..len] },
-            &mut self.answers[..len],
-        );
+        let present =
+            (stages.probe)(Hashes { firsts: &self.firsts[..len], steps: &self.steps[..len] }, &mut self.answers[..len]);
         report(&self.answers[..len]);
         present
     }
@@ -93,11 +88,7 @@ impl Stages<'_> {
     }
 
     #[inline(never)]
-    fn run_in_chunks<const KEYS: usize>(
-        &self,
-        count: usize,
-        report: &mut dyn FnMut(&[bool]),
-    ) -> usize {
+    fn run_in_chunks<const KEYS: usize>(&self, count: usize, report: &mut dyn FnMut(&[bool])) -> usize {
         let (mut chunk, mut total) = (Chunk::<KEYS>::new(), 0);
         for first in (0..count).step_by(KEYS) {
             chunk.hash(self, first, count - first);

@@ -7,12 +7,7 @@ use crate::hash::fold::{self, Secret};
 /// With a wide secret, the step between rounds is a second hash of the key.
 impl Hasher for Secret {
     #[inline(always)]
-    fn hash_all<'k>(
-        self,
-        keys: impl Iterator<Item = &'k [u8]> + Clone,
-        firsts: &mut [u64],
-        steps: &mut [u64],
-    ) {
+    fn hash_all<'k>(self, keys: impl Iterator<Item = &'k [u8]> + Clone, firsts: &mut [u64], steps: &mut [u64]) {
         in_two_stages(
             self,
             firsts,
@@ -23,12 +18,7 @@ impl Hasher for Secret {
     }
 
     #[inline(always)]
-    fn hash_all_of_len<const LEN: usize>(
-        self,
-        keys: &[[u8; LEN]],
-        firsts: &mut [u64],
-        steps: &mut [u64],
-    ) {
+    fn hash_all_of_len<const LEN: usize>(self, keys: &[[u8; LEN]], firsts: &mut [u64], steps: &mut [u64]) {
         in_two_stages(
             self,
             firsts,
@@ -50,12 +40,7 @@ impl Hasher for Secret {
 }
 
 #[inline(always)]
-fn in_two_stages(
-    secret: Secret,
-    firsts: &mut [u64],
-    steps: &mut [u64],
-    digest_all: impl Fn(Secret, &mut [u64]),
-) {
+fn in_two_stages(secret: Secret, firsts: &mut [u64], steps: &mut [u64], digest_all: impl Fn(Secret, &mut [u64])) {
     // A loop, so that there is one copy of the code.
     let (mut current, mut next) = ((secret, firsts), secret.is_wide().then_some(steps));
     loop {

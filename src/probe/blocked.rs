@@ -8,26 +8,13 @@ use crate::cpu::{Isa, Lanes, Pair, Shifts};
 use crate::hash::fold::Secret;
 
 /// The odd multipliers of Apache Parquet's split block filter.
-const SALTS: [u32; 8] = [
-    0x47b6_137b,
-    0x4497_4d91,
-    0x8824_ad5b,
-    0xa2b7_289d,
-    0x7054_95c7,
-    0x2df1_424b,
-    0x9efc_4947,
-    0x5c6b_fb31,
-];
+const SALTS: [u32; 8] =
+    [0x47b6_137b, 0x4497_4d91, 0x8824_ad5b, 0xa2b7_289d, 0x7054_95c7, 0x2df1_424b, 0x9efc_4947, 0x5c6b_fb31];
 
 /// For each lane, a cell number of `width` bits: `(word as u32 * SALTS[lane]) >> (32 - width)`.
 /// `widen` gives a constant the type of `words`.
 #[inline(always)]
-pub(super) fn cell_numbers<I: Isa, V: Shifts>(
-    isa: I,
-    words: V,
-    width: u32,
-    widen: impl Fn(I::Lanes) -> V,
-) -> V {
+pub(super) fn cell_numbers<I: Isa, V: Shifts>(isa: I, words: V, width: u32, widen: impl Fn(I::Lanes) -> V) -> V {
     words.mul(widen(isa.lanes(SALTS))).shr(widen(isa.splat(32 - width)))
 }
 
@@ -101,8 +88,7 @@ impl<M: Access> Probe for Blocked<'_, M> {
 
     #[inline(always)]
     fn misses(self, isa: impl Isa, words: &[u64; 2]) -> [u8; 2] {
-        let blocks =
-            isa.pair(self.0.pick(words[0])[0].load(isa), self.0.pick(words[1])[0].load(isa));
+        let blocks = isa.pair(self.0.pick(words[0])[0].load(isa), self.0.pick(words[1])[0].load(isa));
         two_masks(isa, words).misses(blocks)
     }
 }

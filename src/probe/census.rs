@@ -81,11 +81,9 @@ fn of_blocks<I: Isa, const VECTORS: usize, const PART: usize>(
             u64::from((even & 0xffff) * (odd & 0xffff) * ((even >> 16) * (odd >> 16)))
         };
         let words = counts.iter().map(|counts| u64::from_le_bytes(*counts));
-        census.passing_picks += words
-            .map(|word| product(word as u32) * product((word >> 32) as u32))
-            .sum::<u64>() as f64;
-        census.set_cells +=
-            u64::from(counts.as_flattened().iter().map(|&count| u16::from(count)).sum::<u16>());
+        census.passing_picks +=
+            words.map(|word| product(word as u32) * product((word >> 32) as u32)).sum::<u64>() as f64;
+        census.set_cells += u64::from(counts.as_flattened().iter().map(|&count| u16::from(count)).sum::<u16>());
     }
     census
 }

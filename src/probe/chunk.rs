@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Hash, Insert, Probe, every_round};
+use super::{Add, Check, Hash, Insert, Probe, insert};
 use crate::cpu::Isa;
 
 /// The most keys in a chunk. Their numbers fit a byte.
@@ -26,75 +26,53 @@ pub trait ChunkAction<P>: Copy {
     /// Whether an absent key needs all its rounds too.
     const TAKES_EVERY_ROUND: bool;
 
-    fn apply_all(
-        self,
-        isa: impl Isa,
-        probe: P,
-        rounds: u32,
-        hashes: Hashes<'_>,
-        answers: &mut [bool],
-    );
+    fn apply_all(self, isa: impl Isa, probe: P, rounds: u32, hashes: Hashes<'_>, answers: &mut [bool]);
 }
-
-/// Adds a key, and answers whether it seemed present before.
-#[derive(Clone, Copy)]
-pub struct Add;
-
-/// Answers whether a key may be present.
-#[derive(Clone, Copy)]
-pub struct Check;
 
 impl<P: Insert> ChunkAction<P> for Add {
     const TAKES_EVERY_ROUND: bool = true;
 
     /// Key by key, since each answer depends on all rounds of the keys before it.
     #[inline(always)]
-    fn apply_all(
-        self,
-        isa: impl Isa,
-        probe: P,
-        rounds: u32,
-        hashes: Hashes<'_>,
-        answers: &mut [bool],
-    ) {
-        if !P::PAIRS_PAY || isa.is_portable() || rounds > 2 {
-            for (hash, answer) in hashes.iter().zip(answers) {
-                *answer = every_round::<P>(
-                    rounds,
-                    hash,
-                    #[inline(always)]
-                    |word| probe.set(isa, word),
-                );
-            }
-            return;
-        }
-        let (mut both_words, mut misses) = (None, [[0; 2]; CHUNK]);
-        let (mut pairs, mut odd) = hashes.firsts.as_chunks();
-        if rounds == 2 {
-            let both_words = both_words.insert([[0; 2]; CHUNK]);
-            both_words
-                .iter_mut()
-                .zip(hashes.iter())
-                .for_each(|(words, hash)| *words = [hash.first, P::later_word(hash, 1)]);
-            (pairs, odd) = (&both_words[..answers.len().min(CHUNK)], &[]);
-        }
-        for (words, misses) in pairs.iter().zip(&mut misses) {
-            *misses = probe.set_two(isa, words);
-        }
-        if rounds == 2 {
-            answers
-                .iter_mut()
-                .zip(&misses)
-                .for_each(|(answer, &misses)| *answer = u16::from_le_bytes(misses) == 0);
+    fn apply_all(self, isa: impl Isa, probe: P, rounds: u32, hashes: Hashes<'_>, answers: &mut [bool]) {
+        let in_pairs = P::PAIRS_PAY && !isa.is_portable();
+        if in_pairs && rounds == 1 {
+            add_two_keys_a_step(isa, probe, hashes.firsts, answers);
+        } else if in_pairs && rounds == 2 {
+            add_two_rounds_a_step(isa, probe, hashes, answers);
         } else {
-            answers
-                .iter_mut()
-                .zip(misses.as_flattened())
-                .for_each(|(answer, &miss)| *answer = miss == 0);
+            for (hash, answer) in hashes.iter().zip(answers) {
+                *answer = insert(isa, probe, rounds, hash);
+            }
         }
-        if let (&[word], Some(answer)) = (odd, answers.last_mut()) {
-            *answer = probe.set(isa, word);
-        }
+    }
+}
+
+#[inline(always)]
+fn add_two_keys_a_step(isa: impl Isa, probe: impl Insert, words: &[u64], answers: &mut [bool]) {
+    let ((pairs, odd), mut misses) = (words.as_chunks(), [[0; 2]; CHUNK / 2]);
+    for (words, misses) in pairs.iter().zip(&mut misses) {
+        *misses = probe.set_two(isa, words);
+    }
+    for (answer, &miss) in answers.iter_mut().zip(misses.as_flattened()) {
+        *answer = miss == 0;
+    }
+    if let (&[word], Some(answer)) = (odd, answers.last_mut()) {
+        *answer = probe.set(isa, word);
+    }
+}
+
+#[inline(always)]
+fn add_two_rounds_a_step<P: Insert>(isa: impl Isa, probe: P, hashes: Hashes<'_>, answers: &mut [bool]) {
+    let (mut pairs, mut misses) = ([[0; 2]; CHUNK], [[0; 2]; CHUNK]);
+    for (words, hash) in pairs.iter_mut().zip(hashes.iter()) {
+        *words = [hash.first, P::later_word(hash, 1)];
+    }
+    for (words, misses) in pairs.iter().zip(&mut misses).take(answers.len()) {
+        *misses = probe.set_two(isa, words);
+    }
+    for (answer, &misses) in answers.iter_mut().zip(&misses) {
+        *answer = u16::from_le_bytes(misses) == 0;
     }
 }
 
@@ -103,22 +81,12 @@ impl<P: Probe> ChunkAction<P> for Check {
 
     /// Round by round: over all keys while many are still in, then over a list of those that are.
     #[inline(always)]
-    fn apply_all(
-        self,
-        isa: impl Isa,
-        probe: P,
-        rounds: u32,
-        hashes: Hashes<'_>,
-        answers: &mut [bool],
-    ) {
+    fn apply_all(self, isa: impl Isa, probe: P, rounds: u32, hashes: Hashes<'_>, answers: &mut [bool]) {
         let (mut later_words, mut misses) = (None, [0; CHUNK]);
         let mut words = hashes.firsts;
         for round in 0..rounds {
             find_misses(isa, probe, words.get(..answers.len()).unwrap_or_default(), &mut misses);
-            answers
-                .iter_mut()
-                .zip(&misses)
-                .for_each(|(answer, &miss)| *answer = (round == 0 || *answer) & (miss == 0));
+            answers.iter_mut().zip(&misses).for_each(|(answer, &miss)| *answer = (round == 0 || *answer) & (miss == 0));
             if round + 1 == rounds {
                 return;
             }
@@ -129,11 +97,9 @@ impl<P: Probe> ChunkAction<P> for Check {
                 }
                 _ => {}
             }
+            #[expect(clippy::unnecessary_lazy_evaluations, reason = "zeroing takes 5% of a chunk's time")]
             let later_words = later_words.get_or_insert_with(|| [0; CHUNK]);
-            later_words
-                .iter_mut()
-                .zip(hashes.iter())
-                .for_each(|(word, hash)| *word = P::later_word(hash, round + 1));
+            later_words.iter_mut().zip(hashes.iter()).for_each(|(word, hash)| *word = P::later_word(hash, round + 1));
             words = later_words;
         }
     }
@@ -156,13 +122,7 @@ fn find_misses(isa: impl Isa, probe: impl Probe, words: &[u64], misses: &mut [u8
 }
 
 #[inline(always)]
-fn check_survivors<P: Probe>(
-    isa: impl Isa,
-    probe: P,
-    rounds: Range<u32>,
-    hashes: Hashes<'_>,
-    answers: &mut [bool],
-) {
+fn check_survivors<P: Probe>(isa: impl Isa, probe: P, rounds: Range<u32>, hashes: Hashes<'_>, answers: &mut [bool]) {
     let mut survivors = [0_u8; CHUNK];
     let mut count = 0;
     for (key, &present) in answers.iter().enumerate() {

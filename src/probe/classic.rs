@@ -3,8 +3,8 @@
 use std::num::NonZeroU64;
 
 use super::{Hash, Hasher, Insert, Probe, classic_key};
-use crate::cells::{Bits, Cells, Combine, Mode};
-use crate::cpu::{Isa, Lanes, dispatch};
+use crate::cells::{Bits, Cells, Mode};
+use crate::cpu::{Isa, dispatch};
 use crate::hash::fold::Secret;
 use crate::hash::murmur_lanes;
 
@@ -76,23 +76,13 @@ pub struct Murmur {
 
 impl Hasher for Murmur {
     #[inline(always)]
-    fn hash_all<'k>(
-        self,
-        keys: impl Iterator<Item = &'k [u8]> + Clone,
-        firsts: &mut [u64],
-        steps: &mut [u64],
-    ) {
+    fn hash_all<'k>(self, keys: impl Iterator<Item = &'k [u8]> + Clone, firsts: &mut [u64], steps: &mut [u64]) {
         murmur_lanes::pairs(keys, firsts, steps);
         to_fractions(self.bits, firsts, steps);
     }
 
     #[inline(always)]
-    fn hash_all_of_len<const LEN: usize>(
-        self,
-        keys: &[[u8; LEN]],
-        firsts: &mut [u64],
-        steps: &mut [u64],
-    ) {
+    fn hash_all_of_len<const LEN: usize>(self, keys: &[[u8; LEN]], firsts: &mut [u64], steps: &mut [u64]) {
         murmur_lanes::pairs_of_len(keys, firsts, steps);
         to_fractions(self.bits, firsts, steps);
     }
@@ -132,31 +122,7 @@ impl Reciprocal {
         let remainder = self.whole.wrapping_mul(self.bits).wrapping_neg();
         let (hash, fine) = (u64::from(hash), (remainder * self.whole) >> 32);
         let more_than_truncation_loses = 3 + (self.bits >> 32);
-        hash.wrapping_mul(self.whole)
-            .wrapping_add((hash * fine) >> 32)
-            .wrapping_add(more_than_truncation_loses)
-    }
-}
-
-/// Merges arrays of bits.
-#[derive(Clone, Copy)]
-pub struct BitOr;
-
-impl Combine for BitOr {
-    #[inline(always)]
-    fn apply<I: Isa>(self, _: I, ours: I::Lanes, theirs: I::Lanes) -> I::Lanes {
-        ours.or(theirs)
-    }
-}
-
-/// Intersects arrays of bits.
-#[derive(Clone, Copy)]
-pub struct BitAnd;
-
-impl Combine for BitAnd {
-    #[inline(always)]
-    fn apply<I: Isa>(self, _: I, ours: I::Lanes, theirs: I::Lanes) -> I::Lanes {
-        ours.and(theirs)
+        hash.wrapping_mul(self.whole).wrapping_add((hash * fine) >> 32).wrapping_add(more_than_truncation_loses)
     }
 }
 
@@ -169,13 +135,10 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(2);
         for _ in 0..200_000 {
             let power = 1_u64 << random.u32(1..=40);
-            let bits = [power - 1, power, (power + 1).min(REACH.get()), random.u64(1..=power)]
-                [random.usize(..4)];
+            let bits = [power - 1, power, (power + 1).min(REACH.get()), random.u64(1..=power)][random.usize(..4)];
             let near_multiple = (random.u64(..1 << 32) / bits * bits) as u32;
-            let mut hash = || {
-                [0, u32::MAX, near_multiple, near_multiple.wrapping_sub(1), random.u32(..)]
-                    [random.usize(..5)]
-            };
+            let mut hash =
+                || [0, u32::MAX, near_multiple, near_multiple.wrapping_sub(1), random.u32(..)][random.usize(..5)];
             let (a, b, reciprocal) = (hash(), hash(), Reciprocal::of(bits));
             for round in [0_u32, 1, 2, 6, 49, 254] {
                 let bit = (u128::from(reciprocal.hash(a, b).sum(round)) * u128::from(bits)) >> 64;

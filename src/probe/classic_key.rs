@@ -1,11 +1,9 @@
 //! One key of a classic filter: eight probes a vector where the CPU and the size allow.
 
-use std::sync::atomic::{Ordering::SeqCst, compiler_fence};
-
 use super::classic::Reciprocal;
 use super::{Classic, Hash};
 use crate::cells::{Mode, Stride};
-use crate::cpu::{dispatch, opaque};
+use crate::cpu::{barrier, dispatch, opaque};
 use crate::hash::murmur::FIRST_SEED;
 use crate::hash::murmur_pair::{Key, Medium, Short, long_hash};
 
@@ -18,8 +16,8 @@ macro_rules! return_by_length {
         $(if let Ok($key) = <&[u8; $len]>::try_from($key) {
             return $body;
         }
-        // This emits nothing. It keeps LLVM from making a jump table, which takes a dozen instructions.
-        compiler_fence(SeqCst);)*
+        // Or LLVM makes a jump table, which takes a dozen instructions.
+        barrier();)*
         if $key.len() < Short::LIMIT {
             let $key = Short($key);
             $body
@@ -50,11 +48,7 @@ pub fn add<M: Mode>(probe: Classic<'_, M>, rounds: u32, key: &[u8]) -> i32 {
 #[inline(never)]
 fn check_long(probe: Classic<'_, impl Copy>, key: &[u8], rounds: u32) -> i32 {
     let a = long_hash(key, FIRST_SEED);
-    if check_one_by_one(probe, 1, a, 0) == 0 {
-        0
-    } else {
-        check_key(probe, (a, long_hash(key, a)), rounds)
-    }
+    if check_one_by_one(probe, 1, a, 0) == 0 { 0 } else { check_key(probe, (a, long_hash(key, a)), rounds) }
 }
 
 #[inline(never)]

@@ -7,18 +7,26 @@ pub mod census;
 mod chunk;
 mod classic;
 mod classic_key;
+pub mod combine;
 mod counting;
 mod keys;
 mod single;
 
 pub use blocked::Blocked;
-pub use chunk::{Add, Check};
-pub use classic::{BitAnd, BitOr, Classic};
-pub use counting::{CappedSum, Counting, Minimum};
+pub use classic::Classic;
+pub use counting::Counting;
 pub use keys::{Keys, Packed};
 
 use crate::cpu::Isa;
 use crate::hash::fold::Secret;
+
+/// Adds a key, and answers whether it seemed present before.
+#[derive(Clone, Copy)]
+pub struct Add;
+
+/// Answers whether a key may be present.
+#[derive(Clone, Copy)]
+pub struct Check;
 
 /// A hashed key. It yields one word for each round.
 #[derive(Clone, Copy)]
@@ -37,20 +45,10 @@ impl Hash {
 pub trait Hasher: Copy {
     /// Hashes many keys, in loops that the compiler can vectorize. `steps` starts as all
     /// [`FIXED_STEP`](crate::hash::fold::FIXED_STEP).
-    fn hash_all<'k>(
-        self,
-        keys: impl Iterator<Item = &'k [u8]> + Clone,
-        firsts: &mut [u64],
-        steps: &mut [u64],
-    );
+    fn hash_all<'k>(self, keys: impl Iterator<Item = &'k [u8]> + Clone, firsts: &mut [u64], steps: &mut [u64]);
 
     /// With the length a constant, hashing has no branch.
-    fn hash_all_of_len<const LEN: usize>(
-        self,
-        keys: &[[u8; LEN]],
-        firsts: &mut [u64],
-        steps: &mut [u64],
-    );
+    fn hash_all_of_len<const LEN: usize>(self, keys: &[[u8; LEN]], firsts: &mut [u64], steps: &mut [u64]);
 }
 
 /// An array, as one kind of filter reads it.
@@ -95,14 +93,15 @@ pub trait Insert: Probe {
     fn add_key(self, rounds: u32, secret: Secret, key: &[u8]) -> i32;
 }
 
-/// Shows `visit` the word of each round, and returns whether it said true to all.
+/// Sets the cells of every round, and returns whether all were set already.
 #[inline(always)]
-fn every_round<P: Probe>(rounds: u32, hash: Hash, visit: impl Fn(u64) -> bool) -> bool {
-    let (mut all, mut word, mut round) = (true, hash.first, 1);
+fn insert<P: Insert>(isa: impl Isa, probe: P, rounds: u32, hash: Hash) -> bool {
+    // The first round is in the loop too, so that there is one copy of `set`.
+    let (mut present, mut word, mut round) = (true, hash.first, 1);
     loop {
-        all &= visit(word);
+        present &= probe.set(isa, word);
         if round >= rounds {
-            return all;
+            return present;
         }
         (word, round) = (P::later_word(hash, round), round + 1);
     }
@@ -121,23 +120,33 @@ fn contains<P: Probe>(isa: impl Isa, probe: P, rounds: u32, hash: Hash) -> bool 
     probe.test(isa, word)
 }
 
-/// Evaluates `$body` with `$cells` seen as the plan's kind. `None` if the array does not fit the plan.
+/// Evaluates `$body` with `$cells` seen as the plan's kind, or `$unfit` if the array does not fit the plan.
 macro_rules! with_probe {
-    ($plan:expr, $cells:expr, |$probe:ident| $body:expr) => {
+    ($plan:expr, $cells:expr, |$probe:ident| $body:expr, else $unfit:expr) => {{
+        use $crate::probe::{Blocked, Classic, Counting};
         match $plan.kind {
-            $crate::Kind::Blocked => $crate::probe::Blocked::new($cells).map(
-                #[inline(always)]
-                |$probe| $body,
-            ),
-            $crate::Kind::Counting => $crate::probe::Counting::new($cells).map(
-                #[inline(always)]
-                |$probe| $body,
-            ),
-            $crate::Kind::Classic => $crate::probe::Classic::new($cells, $plan.bits).map(
-                #[inline(always)]
-                |$probe| $body,
-            ),
+            $crate::Kind::Blocked => {
+                if let Some($probe) = Blocked::new($cells) {
+                    $body
+                } else {
+                    $unfit
+                }
+            }
+            $crate::Kind::Counting => {
+                if let Some($probe) = Counting::new($cells) {
+                    $body
+                } else {
+                    $unfit
+                }
+            }
+            $crate::Kind::Classic => {
+                if let Some($probe) = Classic::new($cells, $plan.bits) {
+                    $body
+                } else {
+                    $unfit
+                }
+            }
         }
-    };
+    }};
 }
 pub(crate) use with_probe;

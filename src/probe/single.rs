@@ -3,7 +3,7 @@
 //! The hash needs no vector, so it is inlined into the caller, where the key's length may be a
 //! constant. Only the probe is a call.
 
-use super::{Add, Check, Counting, Hash, Insert, Probe, contains, every_round};
+use super::{Add, Check, Counting, Hash, Insert, Probe, contains, insert};
 use crate::cells::Mode;
 use crate::cpu::{self, Isa, dispatch};
 use crate::hash::fold::{self, FIXED_STEP, Secret};
@@ -26,12 +26,7 @@ impl<P: Probe> Action<P> for Check {
 impl<P: Insert> Action<P> for Add {
     #[inline(always)]
     fn apply(self, isa: impl Isa, probe: P, rounds: u32, hash: Hash) -> bool {
-        every_round::<P>(
-            rounds,
-            hash,
-            #[inline(always)]
-            |word| probe.set(isa, word),
-        )
+        insert(isa, probe, rounds, hash)
     }
 }
 
@@ -42,16 +37,13 @@ pub struct Remove;
 impl<'a, M: Mode> Action<Counting<'a, M>> for Remove {
     #[inline(always)]
     fn apply(self, isa: impl Isa, probe: Counting<'a, M>, rounds: u32, hash: Hash) -> bool {
-        contains(isa, probe, rounds, hash)
-            && every_round::<Counting<M>>(
-                rounds,
-                hash,
-                #[inline(always)]
-                |word| {
-                    probe.decrement(isa, word);
-                    true
-                },
-            )
+        let present = contains(isa, probe, rounds, hash);
+        if present {
+            for round in 0..rounds {
+                probe.decrement(isa, if round == 0 { hash.first } else { Counting::<M>::later_word(hash, round) });
+            }
+        }
+        present
     }
 }
 
@@ -89,12 +81,11 @@ fn run_wide<P>(action: impl Action<P>, probe: P, rounds: u32, secret: Secret, ke
 
 #[inline(never)]
 fn wide_hash(key: &[u8], secret: Secret) -> Hash {
-    let [first, step] =
-        [secret, secret.second()].map(|secret| fold::finish(fold::digest(key, secret)));
+    let [first, step] = [secret, secret.second()].map(|secret| fold::finish(fold::digest(key, secret)));
     Hash { first, step }
 }
 
-// One round serves down to an error of about 3e-4, and two down to 1e-7.
+// One round serves down to an error of about 5e-4, and two down to 2e-7.
 dispatch! {
     fn run_one_round<P>(isa <= VECTOR, action: impl Action<P>, probe: P, first: u64) -> i32 {
         with_constant_rounds::<P, 1>(isa, action, probe, first)
@@ -108,12 +99,7 @@ dispatch! {
 }
 
 #[inline(always)]
-fn with_constant_rounds<P, const ROUNDS: u32>(
-    isa: impl Isa,
-    action: impl Action<P>,
-    probe: P,
-    first: u64,
-) -> i32 {
+fn with_constant_rounds<P, const ROUNDS: u32>(isa: impl Isa, action: impl Action<P>, probe: P, first: u64) -> i32 {
     let hash = Hash { first, step: FIXED_STEP };
     if isa.is_portable() {
         run_rounds(action, probe, ROUNDS, hash)

@@ -43,9 +43,7 @@ impl Layout {
         // The sum over few blocks is skewed to the right.
         let deviations = deviations + 100.0 / (blocks + 15.0);
         let one_round = mean + deviations * (variance / blocks).sqrt();
-        (one_round.powi(rounds.into()) * (1.0 + COLLISION_SHARE))
-            .max(least_error(entries, true))
-            .min(1.0)
+        (one_round.powi(rounds.into()) * (1.0 + COLLISION_SHARE)).max(least_error(entries, true)).min(1.0)
     }
 
     /// The mean and variance of the chance to pass one block, at a mean of `load` keys a block.

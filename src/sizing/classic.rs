@@ -65,9 +65,7 @@ impl Spread {
         let (bits, hashes, keys) = (self.bits as f64, f64::from(self.hashes), entries as f64);
         let mut fills = [0.0; REGIONS];
         if self.bits > EVEN_BITS {
-            self.for_sample_keys(|regions| {
-                regions.for_each(|region| fills[region % REGIONS] += keys / SAMPLES as f64)
-            });
+            self.for_sample_keys(|regions| regions.for_each(|region| fills[region % REGIONS] += keys / SAMPLES as f64));
             for (region, fill) in fills.iter_mut().enumerate() {
                 *fill = -(-*fill / self.bits_in(region).max(1) as f64).exp_m1();
             }
@@ -102,10 +100,8 @@ impl Spread {
             return 0.0;
         }
         let steps = self.bits.min(HASH_RANGE) as f64;
-        let cycles = (1..u64::from(self.hashes))
-            .filter(|&cycle| cycle != 0 && self.bits.is_multiple_of(cycle));
-        let short_cycles: f64 =
-            cycles.map(|cycle| totient(cycle) as f64 * fill.powi(cycle as i32)).sum();
+        let cycles = (1..u64::from(self.hashes)).filter(|&cycle| cycle != 0 && self.bits.is_multiple_of(cycle));
+        let short_cycles: f64 = cycles.map(|cycle| totient(cycle) as f64 * fill.powi(cycle as i32)).sum();
         // The run along a stored key is a geometric series, which has at most `2 * hashes` terms.
         let overlap = ((1.0 + fill) / (1.0 - fill)).min(2.0 * f64::from(self.hashes));
         short_cycles / steps + 2.0 * overlap * keys / (steps * steps)
@@ -122,10 +118,7 @@ impl Spread {
         let hash_at = |point: u64| (2 * point + 1) * (HASH_RANGE / 2) / SAMPLES;
         for sample in 0..SAMPLES {
             let (a, b) = (hash_at(sample), hash_at(sample * SAMPLE_STRIDE % SAMPLES));
-            visit(
-                &mut (0..u64::from(self.hashes))
-                    .map(|probe| ((a + probe * b) % bits / region_bits) as usize),
-            );
+            visit(&mut (0..u64::from(self.hashes)).map(|probe| ((a + probe * b) % bits / region_bits) as usize));
         }
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod blocks;
 pub mod classic;
+mod model;
 mod planner;
 
 pub use planner::Params;
@@ -50,44 +51,18 @@ impl Plan {
     pub fn libbloom(entries: u32, error: f64) -> Result<Self, Error> {
         let size = classic::LibbloomSize::new(entries, error);
         match u8::try_from(size.hashes) {
-            Ok(hashes @ 1..) if entries >= 1000 && is_probability(error) && size.bits > 0 => {
-                Ok(Self {
-                    bits_per_entry: size.bits_per_entry,
-                    ..Self::new(
-                        Kind::Classic,
-                        entries.into(),
-                        error,
-                        size.bits,
-                        hashes,
-                        Secret::NONE,
-                    )
-                })
-            }
+            Ok(hashes @ 1..) if entries >= 1000 && is_probability(error) && size.bits > 0 => Ok(Self {
+                bits_per_entry: size.bits_per_entry,
+                ..Self::new(Kind::Classic, entries.into(), error, size.bits, hashes, Secret::NONE)
+            }),
             _ => Err(Error::OutOfRange),
         }
     }
 
     #[inline]
-    pub(crate) fn new(
-        kind: Kind,
-        entries: u64,
-        error: f64,
-        bits: u64,
-        hashes: u8,
-        secret: Secret,
-    ) -> Self {
+    pub(crate) fn new(kind: Kind, entries: u64, error: f64, bits: u64, hashes: u8, secret: Secret) -> Self {
         let (bytes, bits_per_entry) = (bits.div_ceil(8) as usize, bits as f64 / entries as f64);
-        Self {
-            kind,
-            entries,
-            error,
-            bits,
-            bytes,
-            hashes,
-            secret,
-            version: Self::LIBBLOOM_VERSION,
-            bits_per_entry,
-        }
+        Self { kind, entries, error, bits, bytes, hashes, secret, version: Self::LIBBLOOM_VERSION, bits_per_entry }
     }
 
     /// The kind of filter.

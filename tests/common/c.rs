@@ -26,14 +26,9 @@ pub static BUILD: LazyLock<PathBuf> = LazyLock::new(|| {
 
 /// Fails the test unless the command succeeds.
 pub fn output_of(command: &mut Command) -> String {
-    let line: Vec<_> = [command.get_program()]
-        .into_iter()
-        .chain(command.get_args())
-        .map(OsStr::to_owned)
-        .collect();
+    let line: Vec<_> = [command.get_program()].into_iter().chain(command.get_args()).map(OsStr::to_owned).collect();
     let output = command.output().unwrap_or_else(|error| panic!("{line:?}: {error}"));
-    let [stdout, stderr] =
-        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     assert!(output.status.success(), "{line:?}: {}\n{stdout}{stderr}", output.status);
     stdout
 }

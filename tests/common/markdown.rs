@@ -16,18 +16,13 @@ pub fn snippets(page: &str) -> Vec<Snippet> {
     let snippet = |block: &str| {
         let (info, code) = block.split_once('\n').unwrap();
         let mut words = info.split_whitespace().map(String::from);
-        Snippet {
-            language: words.next().unwrap_or_default(),
-            file: words.next(),
-            code: code.to_owned() + "\n",
-        }
+        Snippet { language: words.next().unwrap_or_default(), file: words.next(), code: code.to_owned() + "\n" }
     };
     text.split("\n```").skip(1).step_by(2).map(snippet).collect()
 }
 
 pub fn pages() -> Vec<String> {
-    let docs = fs::read_dir(in_project("docs"))
-        .unwrap()
-        .map(|entry| format!("docs/{}", entry.unwrap().file_name().display()));
+    let docs =
+        fs::read_dir(in_project("docs")).unwrap().map(|entry| format!("docs/{}", entry.unwrap().file_name().display()));
     docs.filter(|page| page.ends_with(".md")).chain(["README.md".into()]).collect()
 }

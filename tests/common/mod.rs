@@ -24,12 +24,7 @@ pub fn empty(kind: Kind, entries: u64, error: f64) -> Filter<'static> {
 }
 
 /// A filter that holds the numbers in `keys`.
-pub fn holding(
-    kind: Kind,
-    entries: u64,
-    error: f64,
-    keys: std::ops::Range<u64>,
-) -> Filter<'static> {
+pub fn holding(kind: Kind, entries: u64, error: f64, keys: std::ops::Range<u64>) -> Filter<'static> {
     let mut filter = empty(kind, entries, error);
     keys.for_each(|key| _ = filter.add_mut(key.to_le_bytes()));
     filter

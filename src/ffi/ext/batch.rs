@@ -22,12 +22,11 @@ struct ValidKey(bloomx_key);
 impl AsRef<[u8]> for ValidKey {
     #[inline(always)]
     fn as_ref(&self) -> &[u8] {
-        // SAFETY: `listed` checked the length, and that only an empty key is NULL.
         if self.0.data.is_null() {
-            &[]
-        } else {
-            unsafe { slice::from_raw_parts(self.0.data.cast(), self.0.len) }
+            return &[];
         }
+        // SAFETY: `listed` checked the length.
+        unsafe { slice::from_raw_parts(self.0.data.cast(), self.0.len) }
     }
 }
 
@@ -100,15 +99,8 @@ unsafe fn check(handle: *const bloom, keys: impl Keys, answers: *mut u8) -> Resu
 }
 
 #[inline(always)]
-unsafe fn packed<'a>(
-    keys: *const c_void,
-    key_len: usize,
-    count: usize,
-) -> Result<Packed<'a>, Failure> {
-    let len = key_len
-        .checked_mul(count)
-        .filter(|_| isize::try_from(count).is_ok())
-        .ok_or(Failure(BLOOMX_ELENGTH))?;
+unsafe fn packed<'a>(keys: *const c_void, key_len: usize, count: usize) -> Result<Packed<'a>, Failure> {
+    let len = key_len.checked_mul(count).filter(|_| isize::try_from(count).is_ok()).ok_or(Failure(BLOOMX_ELENGTH))?;
     // SAFETY: the caller's promise.
     Packed::new(unsafe { bytes(keys, len) }?, key_len, count).ok_or(Failure(BLOOMX_ELENGTH))
 }
@@ -123,12 +115,7 @@ unsafe fn listed<'a>(keys: *const bloomx_key, count: usize) -> Result<&'a [Valid
         }
         let list = slice::from_raw_parts(keys, count);
         // A NULL pointer or an impossible length sets the top bit. Few batches need a closer look.
-        if list
-            .iter()
-            .fold(0, |all, key| all | key.data.addr().wrapping_sub(1) | key.len)
-            .cast_signed()
-            < 0
-        {
+        if list.iter().fold(0, |all, key| all | key.data.addr().wrapping_sub(1) | key.len).cast_signed() < 0 {
             list.iter().try_for_each(|key| bytes(key.data, key.len).map(drop))?;
         }
         Ok(slice::from_raw_parts(keys.cast(), count))

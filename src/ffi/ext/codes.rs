@@ -114,7 +114,5 @@ pub extern "C" fn bloomx_strerror(code: c_int) -> *const c_char {
 /// Returns the version of libbloom-rs, such as "0.1.0".
 #[unsafe(no_mangle)]
 pub extern "C" fn bloomx_version() -> *const c_char {
-    CStr::from_bytes_with_nul(concat!(env!("CARGO_PKG_VERSION"), "\0").as_bytes())
-        .unwrap_or_default()
-        .as_ptr()
+    CStr::from_bytes_with_nul(concat!(env!("CARGO_PKG_VERSION"), "\0").as_bytes()).unwrap_or_default().as_ptr()
 }

@@ -38,8 +38,8 @@ pub struct bloomx_stats {
 /// Returns 1, or 0 if the key is absent and nothing changed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_remove(bloom: *mut bloom, key: *const c_void, len: usize) -> c_int {
-    // SAFETY: the contract of every export.
     status(|| {
+        // SAFETY: the contract of every export.
         let (filter, key) = unsafe { (to_write(bloom)?, bytes(key, len)?) };
         Ok(filter.remove_code(filter.memory.sharing(), key)?)
     })

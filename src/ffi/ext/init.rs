@@ -41,11 +41,8 @@ pub struct bloomx_params {
     pub reserved: [u64; 4],
 }
 
-const KINDS: [(u32, Kind); 3] = [
-    (BLOOMX_BLOCKED, Kind::Blocked),
-    (BLOOMX_COUNTING, Kind::Counting),
-    (BLOOMX_CLASSIC, Kind::Classic),
-];
+const KINDS: [(u32, Kind); 3] =
+    [(BLOOMX_BLOCKED, Kind::Blocked), (BLOOMX_COUNTING, Kind::Counting), (BLOOMX_CLASSIC, Kind::Classic)];
 
 pub(super) fn kind_code(kind: Kind) -> u32 {
     KINDS.iter().find(|known| known.1 == kind).map_or(BLOOMX_CLASSIC, |known| known.0)
@@ -62,10 +59,7 @@ unsafe fn plan_of(params: *const bloomx_params) -> Result<(Plan, bool), Failure>
     // SAFETY: the caller's promise.
     let params = unsafe { params.as_ref() }.ok_or(Failure(BLOOMX_ENULL))?;
     let understood = params.flags & !BLOOMX_SINGLE_WRITER == 0 && params.reserved == [0; 4];
-    let &(_, kind) = KINDS
-        .iter()
-        .find(|known| known.0 == params.kind && understood)
-        .ok_or(Failure(BLOOMX_ERANGE))?;
+    let &(_, kind) = KINDS.iter().find(|known| known.0 == params.kind && understood).ok_or(Failure(BLOOMX_ERANGE))?;
     let request = Params {
         kind,
         entries: given(params.entries),
@@ -82,30 +76,14 @@ unsafe fn plan_of(params: *const bloomx_params) -> Result<(Plan, bool), Failure>
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_init_blocked(bloom: *mut bloom, entries: u64, error: f64) -> c_int {
     // SAFETY: the contract of every export.
-    unsafe {
-        fill(
-            bloom,
-            || Ok(Filter::blocked(entries, error)?),
-            |handle, filter| handle.hold(filter, false),
-        )
-    }
+    unsafe { fill(bloom, || Ok(Filter::blocked(entries, error)?), |handle, filter| handle.hold(filter, false)) }
 }
 
 /// Like `bloomx_init_blocked`, with `bloomx_remove`, in about four times the memory.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn bloomx_init_counting(
-    bloom: *mut bloom,
-    entries: u64,
-    error: f64,
-) -> c_int {
+pub unsafe extern "C" fn bloomx_init_counting(bloom: *mut bloom, entries: u64, error: f64) -> c_int {
     // SAFETY: the contract of every export.
-    unsafe {
-        fill(
-            bloom,
-            || Ok(Filter::counting(entries, error)?),
-            |handle, filter| handle.hold(filter, false),
-        )
-    }
+    unsafe { fill(bloom, || Ok(Filter::counting(entries, error)?), |handle, filter| handle.hold(filter, false)) }
 }
 
 /// Fills in entries, error, bits and hashes, given two of the first three, or bits and hashes.
@@ -146,9 +124,7 @@ pub unsafe extern "C" fn bloomx_init_in(
 ) -> c_int {
     // SAFETY: the contract of every export.
     unsafe {
-        init_with(bloom, params, |plan| {
-            Ok(Filter::new_in(plan, bytes_mut(memory, size, plan.memory_needed())?)?)
-        })
+        init_with(bloom, params, |plan| Ok(Filter::new_in(plan, bytes_mut(memory, size, plan.memory_needed())?)?))
     }
 }
 

@@ -41,28 +41,17 @@ unsafe fn fill<T>(
 #[inline(always)]
 unsafe fn bytes<'a>(data: *const c_void, len: usize) -> Result<&'a [u8], Failure> {
     // SAFETY: the caller's promise.
-    unsafe { super::bytes(data, len) }.ok_or(Failure(if data.is_null() {
-        BLOOMX_ENULL
-    } else {
-        BLOOMX_ELENGTH
-    }))
+    unsafe { super::bytes(data, len) }.ok_or(Failure(if data.is_null() { BLOOMX_ENULL } else { BLOOMX_ELENGTH }))
 }
 
 /// The first `needed` bytes of a buffer, or all of it if it is shorter.
 ///
 /// # Safety
 /// `data` is NULL or valid for writes of `len` bytes.
-unsafe fn bytes_mut<'a>(
-    data: *mut c_void,
-    len: usize,
-    needed: usize,
-) -> Result<&'a mut [u8], Failure> {
-    match NonNull::new(data) {
-        // SAFETY: the caller's promise.
-        Some(data) => {
-            Ok(unsafe { std::slice::from_raw_parts_mut(data.as_ptr().cast(), len.min(needed)) })
-        }
-        None if len == 0 => Ok(&mut []),
-        None => Err(Failure(BLOOMX_ENULL)),
+unsafe fn bytes_mut<'a>(data: *mut c_void, len: usize, needed: usize) -> Result<&'a mut [u8], Failure> {
+    if data.is_null() {
+        return if len == 0 { Ok(&mut []) } else { Err(Failure(BLOOMX_ENULL)) };
     }
+    // SAFETY: the caller's promise.
+    Ok(unsafe { std::slice::from_raw_parts_mut(data.cast(), len.min(needed)) })
 }

@@ -12,11 +12,7 @@ use crate::{Filter, View, format};
 ///
 /// Returns their number, whether they fit or not. Pass NULL and 0 to ask for it.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn bloomx_serialize(
-    bloom: *const bloom,
-    buffer: *mut c_void,
-    capacity: usize,
-) -> i64 {
+pub unsafe extern "C" fn bloomx_serialize(bloom: *const bloom, buffer: *mut c_void, capacity: usize) -> i64 {
     status(|| {
         // SAFETY: the contract of every export.
         let filter = unsafe { to_read(bloom) }?;
@@ -29,29 +25,17 @@ pub unsafe extern "C" fn bloomx_serialize(
 
 /// Like `bloom_load`, from the front of `buffer`. The filter is a copy.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn bloomx_deserialize(
-    bloom: *mut bloom,
-    buffer: *const c_void,
-    len: usize,
-) -> c_int {
+pub unsafe extern "C" fn bloomx_deserialize(bloom: *mut bloom, buffer: *const c_void, len: usize) -> c_int {
     // SAFETY: the contract of every export.
     unsafe {
-        fill(
-            bloom,
-            || Ok(Filter::deserialize(bytes(buffer, len)?)?),
-            |handle, filter| handle.hold(filter, false),
-        )
+        fill(bloom, || Ok(Filter::deserialize(bytes(buffer, len)?)?), |handle, filter| handle.hold(filter, false))
     }
 }
 
 /// Verifies the stored filter in `buffer`, and uses it where it lies, read-only and at any alignment.
 /// The buffer must stay unchanged until `bloom_free`, which leaves it alone.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn bloomx_view(
-    bloom: *mut bloom,
-    buffer: *const c_void,
-    len: usize,
-) -> c_int {
+pub unsafe extern "C" fn bloomx_view(bloom: *mut bloom, buffer: *const c_void, len: usize) -> c_int {
     // SAFETY: the contract of every export.
     unsafe { fill(bloom, || Ok(View::from_bytes(bytes(buffer, len)?)?), bloom::hold_view) }
 }
@@ -62,9 +46,7 @@ pub unsafe extern "C" fn bloomx_view(
 pub unsafe extern "C" fn bloomx_map(bloom: *mut bloom, filename: *const c_char) -> c_int {
     // SAFETY: the contract of every export.
     unsafe {
-        let map = || {
-            Ok(View::from_parts(format::map(file_name(filename).ok_or(Failure(BLOOMX_ENULL))?)?))
-        };
+        let map = || Ok(View::from_parts(format::map(file_name(filename).ok_or(Failure(BLOOMX_ENULL))?)?));
         fill(bloom, map, bloom::hold_view)
     }
 }

@@ -89,12 +89,8 @@ impl<C: Contender> Driver for C {
                 self.reset();
                 Some(0)
             }
-            Operation::Add | Operation::Check | Operation::Remove if work.batch == 0 => {
-                each_key(self, operation, work)
-            }
-            Operation::Fill => {
-                self.other(operation, work).or_else(|| each_key(self, Operation::Add, work))
-            }
+            Operation::Add | Operation::Check | Operation::Remove if work.batch == 0 => each_key(self, operation, work),
+            Operation::Fill => self.other(operation, work).or_else(|| each_key(self, Operation::Add, work)),
             _ => self.other(operation, work),
         }
     }
@@ -103,8 +99,7 @@ impl<C: Contender> Driver for C {
 impl Work {
     fn packed(&self) -> Option<&[u8]> {
         // SAFETY: the harness passes `count` keys of `key_len` bytes, or NULL.
-        (!self.packed.is_null())
-            .then(|| unsafe { slice::from_raw_parts(self.packed, self.count * self.key_len) })
+        (!self.packed.is_null()).then(|| unsafe { slice::from_raw_parts(self.packed, self.count * self.key_len) })
     }
 
     fn list(&self) -> &[Key] {
@@ -124,11 +119,7 @@ fn each_key(contender: &mut impl Contender, operation: Operation, work: &Work) -
 }
 
 #[inline(never)]
-fn count_present(
-    contender: &mut impl Contender,
-    operation: Operation,
-    keys: &[impl AnyKey],
-) -> usize {
+fn count_present(contender: &mut impl Contender, operation: Operation, keys: &[impl AnyKey]) -> usize {
     let mut present = 0;
     match operation {
         Operation::Add => keys.iter().for_each(
@@ -150,11 +141,7 @@ fn count_present(
 type Handle = Box<dyn Driver>;
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn driver_new(
-    variant: *const c_char,
-    entries: usize,
-    error: f64,
-) -> Option<Box<Handle>> {
+unsafe extern "C" fn driver_new(variant: *const c_char, entries: usize, error: f64) -> Option<Box<Handle>> {
     // SAFETY: the harness passes a C string.
     let variant = unsafe { CStr::from_ptr(variant) }.to_str().ok()?;
     ours::new(variant, entries, error).or_else(|| peers::new(variant, entries, error)).map(Box::new)

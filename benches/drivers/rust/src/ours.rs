@@ -35,15 +35,10 @@ impl Ours {
         for first in (0..work.count).step_by(batch) {
             let (last, len) = ((first + batch).min(work.count), work.key_len);
             // SAFETY: the harness passes room for an answer to each key.
-            let answers =
-                (!add).then(|| unsafe { slice::from_raw_parts_mut(work.answers, last - first) });
+            let answers = (!add).then(|| unsafe { slice::from_raw_parts_mut(work.answers, last - first) });
             present += match (work.packed().filter(|_| len > 0), add) {
-                (Some(keys), true) => {
-                    self.filter.add_many_mut(&keys[first * len..last * len], len, answers)
-                }
-                (Some(keys), false) => {
-                    self.filter.check_many(&keys[first * len..last * len], len, answers)
-                }
+                (Some(keys), true) => self.filter.add_many_mut(&keys[first * len..last * len], len, answers),
+                (Some(keys), false) => self.filter.check_many(&keys[first * len..last * len], len, answers),
                 (None, true) => self.filter.add_keys_mut(&work.list()[first..last], answers),
                 (None, false) => self.filter.check_keys(&work.list()[first..last], answers),
             }?;
@@ -83,13 +78,9 @@ impl Contender for Ours {
         // SAFETY: the harness passes a C string with the operations that use one.
         let path = || unsafe { CStr::from_ptr(work.path) }.to_str().unwrap_or_default();
         match operation {
-            Operation::Add | Operation::Check => {
-                self.batches(operation == Operation::Add, work, work.batch).ok()
-            }
+            Operation::Add | Operation::Check => self.batches(operation == Operation::Add, work, work.batch).ok(),
             Operation::Fill => self.batches(true, work, work.count).ok(),
-            Operation::InitAndFree => {
-                done((self.init)(self.filter.plan().entries(), self.filter.plan().error()))
-            }
+            Operation::InitAndFree => done((self.init)(self.filter.plan().entries(), self.filter.plan().error())),
             Operation::Merge => done(self.other.merge_mut(&self.filter)),
             Operation::Intersect => done(self.other.intersect_mut(&self.filter)),
             Operation::Stats => done(Ok(self.filter.stats())),

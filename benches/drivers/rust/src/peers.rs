@@ -11,22 +11,12 @@ use crate::{AnyKey, Contender, Handle};
 pub fn new(variant: &str, entries: usize, error: f64) -> Option<Handle> {
     Some(match variant {
         "fastbloom" => Box::new(
-            fastbloom::BloomFilter::with_false_pos(error)
-                .hasher(FixedState::default())
-                .expected_items(entries),
+            fastbloom::BloomFilter::with_false_pos(error).hasher(FixedState::default()).expected_items(entries),
         ),
         "sbbf" => {
             // It takes bits a key and no error. Its layout is ours with one round, so our plan fits.
-            let plan = bloom::Params::new(bloom::Kind::Blocked)
-                .entries(1 << 40)
-                .error(error)
-                .hashes(8)
-                .plan()
-                .ok()?;
-            Box::new(sbbf_rs_safe::Filter::new(
-                plan.bits().div_ceil(plan.entries()) as usize,
-                entries,
-            ))
+            let plan = bloom::Params::new(bloom::Kind::Blocked).entries(1 << 40).error(error).hashes(8).plan().ok()?;
+            Box::new(sbbf_rs_safe::Filter::new(plan.bits().div_ceil(plan.entries()) as usize, entries))
         }
         "fastbloom-rs" => {
             let mut builder = fastbloom_rs::FilterBuilder::new(entries as u64, error);
