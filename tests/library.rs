@@ -9,7 +9,7 @@ use common::c::{BUILD, compiler, output_of};
 use common::in_project;
 
 fn inspect(tool: &str, options: &[&str], file: &str) -> String {
-    let tool = output_of(compiler(false).arg(format!("-print-prog-name={tool}")));
+    let tool = output_of(compiler().arg(format!("-print-prog-name={tool}")));
     output_of(Command::new(tool.trim()).args(options).arg(BUILD.join(file)))
 }
 
@@ -66,7 +66,7 @@ fn the_headers_compile_as_c99_and_as_cpp() {
                   return bloom_reset(&filter) + bloomx_stats(&filter, &stats); }\n";
     for (name, standard) in [("main.c", "-std=c99"), ("main.cpp", "-std=c++11")] {
         fs::write(folder.path().join(name), source).unwrap();
-        let mut command = compiler(false);
+        let mut command = compiler();
         output_of(
             command
                 .current_dir(folder.path())

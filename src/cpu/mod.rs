@@ -6,6 +6,7 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+mod crc;
 mod dispatch;
 mod hints;
 mod lanes;
@@ -17,6 +18,7 @@ mod portable;
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
+pub use crc::Crc;
 pub(crate) use dispatch::dispatch;
 pub use hints::{barrier, opaque, opaque_ref, prefetch, unlikely};
 pub use lanes::{Isa, LANES_BYTES, Lanes, Shifts};

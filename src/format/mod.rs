@@ -16,6 +16,7 @@ pub use read::{Source, read, view};
 pub use save::save;
 pub use write::{scratch_for, stored_len, write_to_slice, write_to_stream};
 
+use crate::cpu::Crc;
 use crate::sizing::{Kind, Plan};
 
 /// Arrays move in pieces, each checksummed while it is still in L2.
@@ -26,7 +27,7 @@ const SEAL_TAG: [u8; 4] = *b"CRC1";
 
 type Seal = [u8; SEAL_BYTES];
 
-fn seal(checksum: u32) -> Seal {
+fn seal(Crc(checksum): Crc) -> Seal {
     (u64::from(u32::from_le_bytes(SEAL_TAG)) << 32 | u64::from(checksum)).to_le_bytes()
 }
 
@@ -56,7 +57,7 @@ impl Header {
         self.bytes().last_chunk().copied().unwrap_or_default()
     }
 
-    fn sealed(mut self, checksum: u32) -> Self {
+    fn sealed(mut self, checksum: Crc) -> Self {
         match &mut self {
             Self::Classic(bytes) => put(bytes, classic::HEADER_BYTES - SEAL_BYTES, seal(checksum)),
             Self::Native(bytes) => put(bytes, native::HEADER_BYTES - SEAL_BYTES, seal(checksum)),
@@ -70,10 +71,8 @@ impl Header {
     }
 
     /// A checksum that has taken in the header, and awaits the array.
-    fn start_checksum(&self) -> crc32fast::Hasher {
-        let mut checksum = crc32fast::Hasher::new();
-        checksum.update(self.bytes().split_last_chunk::<SEAL_BYTES>().map_or(&[], |(fields, _)| fields));
-        checksum
+    fn start_checksum(&self) -> Crc {
+        Crc::of(self.bytes().split_last_chunk::<SEAL_BYTES>().map_or(&[], |(fields, _)| fields))
     }
 }
 

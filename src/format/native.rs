@@ -2,6 +2,7 @@
 
 use super::{SEAL_BYTES, get, put};
 use crate::Error;
+use crate::cpu::Crc;
 use crate::hash::fold::Secret;
 use crate::sizing::blocks::LANES;
 use crate::sizing::{Kind, Plan, is_probability};
@@ -26,7 +27,7 @@ pub fn encode(plan: &Plan) -> [u8; HEADER_BYTES] {
     let mut header = [0; HEADER_BYTES];
     let fields = fields(plan);
     put(&mut header, 0, fields);
-    put(&mut header, FIELDS_CHECKSUM_AT, crc32fast::hash(&fields).to_le_bytes());
+    put(&mut header, FIELDS_CHECKSUM_AT, Crc::of(&fields).0.to_le_bytes());
     header
 }
 

@@ -3,6 +3,7 @@
 use super::{Header, PIECE_BYTES, SEAL_BYTES, classic, get, native, seal};
 use crate::Error;
 use crate::cells::{Heap, Memory, ReadOnly, Writable};
+use crate::cpu::Crc;
 use crate::sizing::Plan;
 
 /// Where a stored filter comes from.
@@ -61,7 +62,7 @@ pub fn read<S: Source>(source: &mut S) -> Result<(Plan, Memory<'static, Writable
         }
     }
     if let Some(checksum) = checksum {
-        verify(&header, checksum.finalize(), source)?;
+        verify(&header, checksum, source)?;
     }
     Ok((plan, array.into_memory()))
 }
@@ -73,7 +74,7 @@ pub fn view(mut bytes: &[u8]) -> Result<(Plan, Memory<'_, ReadOnly>), Error> {
     if header.has_checksum() {
         let mut checksum = header.start_checksum();
         checksum.update(array);
-        verify(&header, checksum.finalize(), &mut rest)?;
+        verify(&header, checksum, &mut rest)?;
     }
     Ok((plan, Memory::borrow(array)))
 }
@@ -100,7 +101,7 @@ pub(super) fn read_header<S: Source>(source: &mut S) -> Result<(Plan, Header), S
 }
 
 /// `rest` follows the array. It is read only if the header's seal is wrong: see `write_to_stream`.
-pub(super) fn verify<S: Source>(header: &Header, checksum: u32, rest: &mut S) -> Result<(), S::Error> {
+pub(super) fn verify<S: Source>(header: &Header, checksum: Crc, rest: &mut S) -> Result<(), S::Error> {
     let mut late_seal = [0; SEAL_BYTES];
     if header.seal() == seal(checksum) || (fill(rest, &mut late_seal)? == SEAL_BYTES && late_seal == seal(checksum)) {
         Ok(())

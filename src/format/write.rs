@@ -6,6 +6,7 @@
 use super::{Header, PIECE_BYTES, classic, native, seal};
 use crate::Error;
 use crate::cells::{Cells, Heap};
+use crate::cpu::Crc;
 use crate::sizing::{Kind, Plan};
 
 pub fn stored_len(plan: &Plan) -> usize {
@@ -23,13 +24,13 @@ pub(super) fn write_array<E>(
     cells: Cells<'_>,
     scratch: &mut [u8],
     mut sink: impl FnMut(&[u8]) -> Result<(), E>,
-) -> Result<u32, E> {
+) -> Result<Crc, E> {
     let mut checksum = header.start_checksum();
     cells.scan(scratch, |piece| {
         checksum.update(piece);
         sink(piece)
     })?;
-    Ok(checksum.finalize())
+    Ok(checksum)
 }
 
 /// Returns the number of bytes written.
@@ -45,7 +46,7 @@ pub fn write_to_slice(plan: &Plan, cells: Cells<'_>, buffer: &mut [u8]) -> Resul
             Ok(())
         })?;
     }
-    front.iter_mut().zip(header.sealed(checksum.finalize()).bytes()).for_each(|(to, from)| *to = *from);
+    front.iter_mut().zip(header.sealed(checksum).bytes()).for_each(|(to, from)| *to = *from);
     Ok(len)
 }
 

@@ -33,17 +33,10 @@ pub fn output_of(command: &mut Command) -> String {
     stdout
 }
 
-pub fn compiler(cpp: bool) -> Command {
+pub fn compiler() -> Command {
     let target = format!("{}-unknown-linux-gnu", env::consts::ARCH);
     let mut build = cc::Build::new();
-    build
-        .cpp(cpp)
-        .target(&target)
-        .host(&target)
-        .opt_level(2)
-        .debug(true)
-        .cargo_metadata(false)
-        .include(in_project("include"));
+    build.target(&target).host(&target).opt_level(2).debug(true).cargo_metadata(false).include(in_project("include"));
     build.warnings(true).extra_warnings(true).warnings_into_errors(true).get_compiler().to_command()
 }
 
@@ -70,7 +63,7 @@ impl Program {
     pub fn with_libraries(source: &Path, libraries: &[impl AsRef<OsStr>]) -> Self {
         let [home, folder] = [(); 2].map(|()| tempfile::tempdir().unwrap());
         let path = home.path().join("program");
-        output_of(compiler(false).arg(source).args(libraries).arg("-lm").arg("-o").arg(&path));
+        output_of(compiler().arg(source).args(libraries).arg("-lm").arg("-o").arg(&path));
         Self { path, folder, _home: home }
     }
 
