@@ -49,6 +49,10 @@ int64_t driver_run(void *filter, enum operation operation, const struct work *wo
   return run_libbloom(filter, operation, work);
 }
 #else
+static int init_one_round(struct bloom *bloom, uint64_t entries, double error) {
+  return bloomx_init(bloom, &(struct bloomx_params){.entries = entries, .error = error, .hashes = 8});
+}
+
 static int64_t run_batches(struct bloom *bloom, int add, const struct work *work, size_t batch) {
   int64_t present = 0;
   for (size_t first = 0; first < work->count; first += batch) {
@@ -99,6 +103,7 @@ void *driver_new(const char *variant, uint64_t entries, double error) {
   if (!strcmp(variant, "classic")) filter->init = init_classic;
 #ifndef LIBBLOOM
   if (!strcmp(variant, "blocked")) filter->init = bloomx_init_blocked;
+  if (!strcmp(variant, "one round")) filter->init = init_one_round;
   if (!strcmp(variant, "counting")) filter->init = bloomx_init_counting;
 #endif
   if (filter->init && !filter->init(&filter->bloom, entries, error) && !filter->init(&filter->other, entries, error))

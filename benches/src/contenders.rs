@@ -39,6 +39,10 @@ pub const COUNTING_BATCH: Contender = batch("counting batch", "shared", "countin
 /// Built with the peers' flags.
 pub const BLOCKED_NATIVE: Contender = single("blocked, Rust, native", "rust-native", "blocked");
 
+/// With `hashes = 8`: the layout of sbbf-rs-safe and of Boost 1x8, and their memory at small errors.
+pub const ONE_ROUND: Contender = single("blocked 1x8, Rust", "rust", "one round");
+pub const ONE_ROUND_BATCH: Contender = batch("blocked 1x8 batch", "shared", "one round");
+
 pub const FASTBLOOM: Contender = single("fastbloom", "rust-native", "fastbloom");
 pub const SBBF: Contender = single("sbbf-rs-safe", "rust-native", "sbbf");
 pub const COUNTING_PEERS: [Contender; 2] =

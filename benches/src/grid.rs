@@ -106,7 +106,17 @@ fn summary_table(heading: &str) -> Table {
 }
 
 pub fn against_peers(track: &mut Track, settings: &Settings) -> String {
-    let ours = [CLASSIC[0], CLASSIC_BATCH, BLOCKED[0], BLOCKED[2], BLOCKED_NATIVE, BLOCKED_BATCH[0], COUNTING[0]];
+    let ours = [
+        CLASSIC[0],
+        CLASSIC_BATCH,
+        BLOCKED[0],
+        BLOCKED[2],
+        BLOCKED_NATIVE,
+        ONE_ROUND,
+        BLOCKED_BATCH[0],
+        ONE_ROUND_BATCH,
+        COUNTING[0],
+    ];
     let contenders = [&ours[..], &[LIBBLOOM, FASTBLOOM, SBBF], &BOOST, &BOOST_BULK, &COUNTING_PEERS].concat();
     let grid = Grid::run("grid", track, settings, &contenders, &STEPS);
 
@@ -115,8 +125,10 @@ pub fn against_peers(track: &mut Track, settings: &Settings) -> String {
         summary.row(grid.summary(ours, &[LIBBLOOM], LIBBLOOM.name, &SHAPES, ADD_AND_CHECK));
     }
     summary.row(grid.summary(BLOCKED[0], &[FASTBLOOM], "fastbloom, 8-byte keys", &[Shape::Bytes(8)], ADD_AND_CHECK));
-    summary.row(grid.summary(BLOCKED_BATCH[0], &BOOST_BULK, "Boost bulk, fastest layout", &SHAPES, ADD_AND_CHECK));
-    for ours in [BLOCKED[2], BLOCKED_NATIVE] {
+    for ours in [BLOCKED_BATCH[0], ONE_ROUND_BATCH] {
+        summary.row(grid.summary(ours, &BOOST_BULK, "Boost bulk, fastest layout", &SHAPES, ADD_AND_CHECK));
+    }
+    for ours in [BLOCKED[2], BLOCKED_NATIVE, ONE_ROUND] {
         summary.row(grid.summary(ours, &BOOST, "Boost single, fastest layout", &SHAPES, ADD_AND_CHECK));
         summary.row(grid.summary(ours, &[SBBF], SBBF.name, &SHAPES, ADD_AND_CHECK));
     }

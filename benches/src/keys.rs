@@ -60,8 +60,7 @@ impl Keys {
     pub fn warm_slice(&self, first: usize, count: usize) -> Work {
         let list = &self.list[first..self.len().min(first + count)];
         let (packed, key_len, len) = match self.shape {
-            Shape::Bytes(len @ (4 | 8 | 16 | 32)) => (list[0].data, len, len * list.len()),
-            Shape::Bytes(len) => (list[0].data, len, list.iter().map(|key| key.len).sum()),
+            Shape::Bytes(len) => (list[0].data, len, len * list.len()),
             Shape::Url => (std::ptr::null(), 0, list.iter().map(|key| key.len).sum()),
         };
         let offset = list[0].data.addr() - self.bytes.as_ptr().addr();

@@ -28,7 +28,8 @@ impl<'a, M: Copy> Stride<'a, M> {
     /// 1 if the first `count` bits are set, else 0. `count` is at least 1.
     #[inline(always)]
     pub fn all_set(self, isa: impl Isa, count: u32) -> i32 {
-        self.walk(isa, count, true, |_, _| {})
+        // Where half of the keys are present, a mispredicted stop costs more than six further bits.
+        self.walk(isa, count, count > 14, |_, _| {})
     }
 
     /// Shows `visit` the byte and the mask of each bit, just after reading it.
@@ -37,7 +38,7 @@ impl<'a, M: Copy> Stride<'a, M> {
         let mut all_set = 1;
         while count > 8 {
             all_set &= self.eight(isa, 8, &visit);
-            if stop_early && all_set == 0 {
+            if stop_early && opaque(all_set as u64) == 0 {
                 return 0;
             }
             self.sums.skip_eight();

@@ -12,8 +12,9 @@ impl Crc {
     }
 
     pub fn update(&mut self, bytes: &[u8]) {
+        // SAFETY: getauxval has no precondition.
         #[cfg(target_arch = "aarch64")]
-        if std::arch::is_aarch64_feature_detected!("crc") {
+        if unsafe { libc::getauxval(libc::AT_HWCAP) } & libc::HWCAP_CRC32 != 0 {
             // SAFETY: the CPU has the instructions.
             self.0 = unsafe { with_arm_instructions(self.0, bytes) };
             return;
@@ -24,7 +25,7 @@ impl Crc {
     }
 }
 
-/// crc32fast's own code for these instructions has a bounds check, which would link Rust's panic
+/// crc32fast's code for these instructions and `std`'s detection of them have bounds checks, which would link Rust's panic
 /// runtime into the C library. Cargo.toml therefore turns that code off.
 #[cfg(target_arch = "aarch64")]
 #[target_feature(enable = "crc")]

@@ -8,7 +8,7 @@ use std::ffi::{c_int, c_void};
 
 use super::handle::{bloom, to_read, to_write};
 use super::{bytes, complain};
-use crate::{Kind, cpu};
+use crate::cpu;
 
 /// Repeats `$body` for each kind, with `$kind` a constant.
 macro_rules! for_each_kind {
@@ -16,7 +16,7 @@ macro_rules! for_each_kind {
         for_each_kind!(|$kind| $body, Classic, Blocked, Counting)
     };
     (|$kind:ident| $body:expr, $($name:ident),*) => {$({
-        let $kind = Kind::$name;
+        let $kind = $crate::Kind::$name;
         $body
     })*};
 }
@@ -32,13 +32,13 @@ unsafe fn common_key<'a>(buffer: *const c_void, len: c_int) -> Option<&'a [u8]> 
 pub unsafe fn check(handle: *const bloom, buffer: *const c_void, len: c_int) -> c_int {
     // SAFETY: the contract.
     unsafe {
-        if let (Some(handle), Some(key)) = (handle.as_ref(), common_key(buffer, len)) {
-            for_each_kind!(|kind| if let Some(filter) = handle.to_read_as(kind) {
-                return filter.check_code(key);
-            });
+        if let (Some(handle), Some(key)) = (handle.as_ref(), common_key(buffer, len))
+            && let Some(answer) = check_quickly(handle, key)
+        {
+            return answer;
         }
         cpu::unlikely();
-        check_in_general(handle, buffer, len)
+        in_general(handle, buffer, len, check_silently)
     }
 }
 
@@ -46,40 +46,73 @@ pub unsafe fn check(handle: *const bloom, buffer: *const c_void, len: c_int) -> 
 pub unsafe fn add(handle: *const bloom, buffer: *const c_void, len: c_int) -> c_int {
     // SAFETY: the contract.
     unsafe {
-        if let (Some(handle), Some(key)) = (handle.as_ref(), common_key(buffer, len)) {
-            for_each_kind!(|kind| if let Some(filter) = handle.to_write_as(kind, false)
-                && let Some(answer) = filter.add_without_turn(key)
-            {
-                return answer;
-            });
-            cpu::barrier();
-            for_each_kind!(|kind| if let Some(filter) = handle.to_write_as(kind, true) {
-                return filter.add_code(filter.memory.sharing(), key);
-            });
+        if let (Some(handle), Some(key)) = (handle.as_ref(), common_key(buffer, len))
+            && let Some(answer) = add_quickly(handle, key)
+        {
+            return answer;
         }
         cpu::unlikely();
-        add_in_general(handle, buffer, len)
+        in_general(handle, buffer, len, add_silently)
     }
 }
 
+/// Answers 0 or 1; or -1, without a message, if the struct is unusable.
+pub type Silent = unsafe fn(&bloom, &[u8]) -> c_int;
+
 #[inline(never)]
-unsafe fn check_in_general(handle: *const bloom, buffer: *const c_void, len: c_int) -> c_int {
+pub unsafe fn check_silently(handle: &bloom, key: &[u8]) -> c_int {
     // SAFETY: the contract.
-    unsafe {
-        match to_read(handle) {
-            Ok(filter) => bytes(buffer, len as usize).map_or(-1, |key| filter.check_code(key)),
-            Err(why) => complain(handle, why),
-        }
-    }
+    unsafe { check_quickly(handle, key) }.unwrap_or(-1)
 }
 
 #[inline(never)]
-unsafe fn add_in_general(handle: *const bloom, buffer: *const c_void, len: c_int) -> c_int {
+pub unsafe fn add_silently(handle: &bloom, key: &[u8]) -> c_int {
+    #[inline(never)]
+    unsafe fn slowly(handle: &bloom, key: &[u8]) -> c_int {
+        // SAFETY: the contract.
+        unsafe { to_write(handle) }.map_or(-1, |filter| filter.add(key).into())
+    }
+    // SAFETY: the contract.
+    unsafe { add_quickly(handle, key).unwrap_or_else(|| slowly(handle, key)) }
+}
+
+#[inline(always)]
+unsafe fn check_quickly(handle: &bloom, key: &[u8]) -> Option<c_int> {
     // SAFETY: the contract.
     unsafe {
-        match to_write(handle) {
-            Ok(filter) => bytes(buffer, len as usize).map_or(-1, |key| filter.add_code(filter.memory.sharing(), key)),
-            Err(why) => complain(handle, why),
+        for_each_kind!(|kind| if let Some(filter) = handle.to_read_as(kind) {
+            return Some(filter.check_code(key));
+        });
+    }
+    None
+}
+
+#[inline(always)]
+unsafe fn add_quickly(handle: &bloom, key: &[u8]) -> Option<c_int> {
+    // SAFETY: the contract.
+    unsafe {
+        for_each_kind!(|kind| if let Some(filter) = handle.to_write_as(kind, false) {
+            return filter.add_without_turn(key);
+        });
+        cpu::barrier();
+        for_each_kind!(|kind| if let Some(filter) = handle.to_write_as(kind, true) {
+            return filter.add_without_turn(key);
+        });
+    }
+    None
+}
+
+/// Calls a silent function, and has libbloom's answers for all that can go wrong.
+#[inline(never)]
+unsafe fn in_general(handle: *const bloom, buffer: *const c_void, len: c_int, silent: Silent) -> c_int {
+    // SAFETY: the contract.
+    unsafe {
+        let answer = handle.as_ref().zip(bytes(buffer, len as usize)).map_or(-1, |(handle, key)| silent(handle, key));
+        if answer < 0
+            && let Err(why) = to_read(handle)
+        {
+            return complain(handle, why);
         }
+        answer
     }
 }

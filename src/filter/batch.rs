@@ -5,8 +5,6 @@ use crate::Error;
 use crate::cells::{Sharing, with_writer};
 use crate::probe::{Add, Check, Keys, Packed, batch, with_probe};
 
-/// Shorter batches do not repay setting up the stages.
-const SHORT_BATCH: usize = 16;
 /// A writer gives up its turn after this many keys, so that another thread never waits long.
 const KEYS_PER_TURN: usize = 1 << 14;
 
@@ -28,29 +26,31 @@ impl<A> Filter<'_, A> {
     ///
     /// # Errors
     /// [`Error::BadLength`] unless `keys` is a whole number of keys, and `answers` has one place for each.
+    #[inline]
     pub fn check_many(&self, keys: &[u8], key_len: usize, answers: Option<&mut [bool]>) -> Result<usize, Error> {
-        let keys = packed(keys, key_len)?;
-        Ok(self.check_batch(keys, &mut report_to(answers, keys)?))
+        self.check_reporting(packed(keys, key_len)?, answers)
     }
 
     /// [`check_many`](Filter::check_many) for keys of any lengths.
     ///
     /// # Errors
     /// [`Error::BadLength`] unless `answers` has one place for each key.
+    #[inline]
     pub fn check_keys(&self, keys: &[impl AsRef<[u8]>], answers: Option<&mut [bool]>) -> Result<usize, Error> {
-        Ok(self.check_batch(keys, &mut report_to(answers, keys)?))
+        self.check_reporting(keys, answers)
     }
 
-    #[inline(always)]
-    pub(crate) fn check_batch(&self, keys: impl Keys, report: &mut impl FnMut(&[bool])) -> usize {
-        if keys.count() < SHORT_BATCH {
-            return one_by_one(
-                keys,
-                report,
-                #[inline(always)]
-                |key| self.check(key),
-            );
-        }
+    #[inline]
+    fn check_reporting(&self, keys: impl Keys, answers: Option<&mut [bool]>) -> Result<usize, Error> {
+        let report = &mut report_to(answers, keys)?;
+        Ok(if batch::pays(self.plan.bytes, keys.count()) {
+            self.check_batch(keys, report)
+        } else {
+            keys.one_by_one(report, |key| self.check(key))
+        })
+    }
+
+    pub(crate) fn check_batch(&self, keys: impl Keys, report: &mut dyn FnMut(&[bool])) -> usize {
         let (plan, cells) = (&self.plan, self.memory.cells());
         with_probe!(plan, cells, |probe| batch::run(Check, probe, plan, keys, report), else keys.count())
     }
@@ -63,6 +63,7 @@ impl Filter<'_> {
     ///
     /// # Errors
     /// As for [`check_many`](Filter::check_many).
+    #[inline]
     pub fn add_many(&self, keys: &[u8], key_len: usize, answers: Option<&mut [bool]>) -> Result<usize, Error> {
         self.add_reporting(self.memory.sharing(), packed(keys, key_len)?, answers)
     }
@@ -71,6 +72,7 @@ impl Filter<'_> {
     ///
     /// # Errors
     /// As for [`check_many`](Filter::check_many).
+    #[inline]
     pub fn add_many_mut(&mut self, keys: &[u8], key_len: usize, answers: Option<&mut [bool]>) -> Result<usize, Error> {
         self.add_reporting(Sharing::Nobody, packed(keys, key_len)?, answers)
     }
@@ -79,6 +81,7 @@ impl Filter<'_> {
     ///
     /// # Errors
     /// As for [`check_keys`](Filter::check_keys).
+    #[inline]
     pub fn add_keys(&self, keys: &[impl AsRef<[u8]>], answers: Option<&mut [bool]>) -> Result<usize, Error> {
         self.add_reporting(self.memory.sharing(), keys, answers)
     }
@@ -87,24 +90,22 @@ impl Filter<'_> {
     ///
     /// # Errors
     /// As for [`check_keys`](Filter::check_keys).
+    #[inline]
     pub fn add_keys_mut(&mut self, keys: &[impl AsRef<[u8]>], answers: Option<&mut [bool]>) -> Result<usize, Error> {
         self.add_reporting(Sharing::Nobody, keys, answers)
     }
 
+    #[inline]
     fn add_reporting(&self, sharing: Sharing, keys: impl Keys, answers: Option<&mut [bool]>) -> Result<usize, Error> {
-        Ok(self.add_batch(sharing, keys, &mut report_to(answers, keys)?))
+        let report = &mut report_to(answers, keys)?;
+        Ok(if batch::pays(self.plan.bytes, keys.count()) {
+            self.add_batch(sharing, keys, report)
+        } else {
+            keys.one_by_one(report, |key| self.add_code(sharing, key) != 0)
+        })
     }
 
-    #[inline(always)]
-    pub(crate) fn add_batch(&self, sharing: Sharing, mut keys: impl Keys, report: &mut impl FnMut(&[bool])) -> usize {
-        if keys.count() < SHORT_BATCH {
-            return one_by_one(
-                keys,
-                report,
-                #[inline(always)]
-                |key| self.add_code(sharing, key) != 0,
-            );
-        }
+    pub(crate) fn add_batch(&self, sharing: Sharing, mut keys: impl Keys, report: &mut dyn FnMut(&[bool])) -> usize {
         let mut present = 0;
         while keys.count() > 0 {
             let part = keys.part(0, KEYS_PER_TURN);
@@ -117,20 +118,7 @@ impl Filter<'_> {
     }
 }
 
-#[inline(always)]
-fn one_by_one(keys: impl Keys, report: &mut impl FnMut(&[bool]), answer: impl Fn(&[u8]) -> bool) -> usize {
-    let mut present = 0;
-    keys.for_each(
-        #[inline(always)]
-        |key| {
-            let answer = answer(key);
-            report(&[answer]);
-            present += usize::from(answer);
-        },
-    );
-    present
-}
-
+#[inline]
 fn packed(keys: &[u8], key_len: usize) -> Result<Packed<'_>, Error> {
     Packed::new(keys, key_len, keys.len().checked_div(key_len).unwrap_or(0)).ok_or(Error::BadLength)
 }

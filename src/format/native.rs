@@ -4,7 +4,6 @@ use super::{SEAL_BYTES, get, put};
 use crate::Error;
 use crate::cpu::Crc;
 use crate::hash::fold::Secret;
-use crate::sizing::blocks::LANES;
 use crate::sizing::{Kind, Plan, is_probability};
 
 /// The high bit and the line ending show up a transfer in text mode.
@@ -68,10 +67,5 @@ pub fn decode(header: &[u8]) -> Result<Plan, Error> {
     let plan = Plan::new(kind, entries, f64::from_le_bytes(get(header, ERROR_AT)), bits, hashes, secret);
     // Encoding again checks the checksum, and that no field was changed on the way in.
     let intact = get::<{ size_of::<Fields>() }>(header, 0) == get(&encode(&plan), 0);
-    let whole = hashes.is_multiple_of(LANES);
-    if intact && whole && plan.is_sound() && entries > 0 && is_probability(plan.error) {
-        Ok(plan)
-    } else {
-        Err(Error::Damaged)
-    }
+    if intact && plan.is_sound() && entries > 0 && is_probability(plan.error) { Ok(plan) } else { Err(Error::Damaged) }
 }

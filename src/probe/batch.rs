@@ -14,6 +14,12 @@ const CACHED_BYTES: usize = 8 << 20;
 /// How many cache lines a chunk asks for: about twice as many as a core can have under way.
 const PREFETCHED_LINES: usize = 256;
 
+/// Whether so many keys repay setting up the stages. Out of the cache, the prefetching soon does.
+#[inline(always)]
+pub fn pays(array_bytes: usize, count: usize) -> bool {
+    count >= if array_bytes <= CACHED_BYTES { 32 } else { 10 }
+}
+
 /// Runs `action` on every key, shows `report` the answers in order, and returns how many were true.
 #[inline(always)]
 pub fn run<P: Probe, A: ChunkAction<P>>(
@@ -101,7 +107,8 @@ impl Stages<'_> {
     #[inline(never)]
     fn run_ahead(&self, count: usize, depths: [u32; 2], report: &mut dyn FnMut(&[bool])) -> usize {
         let (mut arriving, mut waiting) = (&mut Chunk::<{ CHUNK / 2 }>::new(), &mut Chunk::new());
-        let (mut first, mut total, mut depth) = (0, 0, depths[0]);
+        // A short batch would be over before its answers showed which depth is right.
+        let (mut first, mut total, mut depth) = (0, 0, depths[usize::from(count <= CHUNK)]);
         while first < count {
             let len = (PREFETCHED_LINES / depth.max(1) as usize).next_multiple_of(32);
             (self.prefetch)(depth, arriving.hash(self, first, len.min(count - first)));

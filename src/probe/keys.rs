@@ -7,8 +7,20 @@ pub trait Keys: Copy {
     fn count(self) -> usize;
     /// Up to `count` keys from number `first` on.
     fn part(self, first: usize, count: usize) -> Self;
-    fn for_each(self, visit: impl FnMut(&[u8]));
+    fn iter(&self) -> impl Iterator<Item = &[u8]> + Clone;
     fn hash_all(self, isa: impl Isa, hasher: impl Hasher, firsts: &mut [u64], steps: &mut [u64]);
+
+    /// Reports `answer` for each key, and returns how many were true.
+    #[inline(always)]
+    fn one_by_one(self, report: &mut impl FnMut(&[bool]), mut answer: impl FnMut(&[u8]) -> bool) -> usize {
+        let mut present = 0;
+        for key in self.iter() {
+            let answer = answer(key);
+            report(&[answer]);
+            present += usize::from(answer);
+        }
+        present
+    }
 }
 
 impl<K: AsRef<[u8]>> Keys for &[K] {
@@ -23,15 +35,13 @@ impl<K: AsRef<[u8]>> Keys for &[K] {
     }
 
     #[inline(always)]
-    fn for_each(self, mut visit: impl FnMut(&[u8])) {
-        for key in self {
-            visit(key.as_ref());
-        }
+    fn iter(&self) -> impl Iterator<Item = &[u8]> + Clone {
+        <[K]>::iter(self).map(K::as_ref)
     }
 
     #[inline(always)]
     fn hash_all(self, _: impl Isa, hasher: impl Hasher, firsts: &mut [u64], steps: &mut [u64]) {
-        hasher.hash_all(self.iter().map(K::as_ref), firsts, steps);
+        hasher.hash_all(Keys::iter(&self), firsts, steps);
     }
 }
 
@@ -49,18 +59,6 @@ impl<'a> Packed<'a> {
     pub fn new(bytes: &'a [u8], key_len: usize, count: usize) -> Option<Self> {
         (key_len.checked_mul(count) == Some(bytes.len())).then_some(Self { bytes, key_len, count })
     }
-
-    #[inline(always)]
-    fn iter(self) -> impl Iterator<Item = &'a [u8]> + Clone {
-        let mut rest = self.bytes;
-        (0..self.count).map_while(move |_| {
-            (self.key_len <= rest.len()).then(|| {
-                let key;
-                (key, rest) = rest.split_at(self.key_len);
-                key
-            })
-        })
-    }
 }
 
 impl Keys for Packed<'_> {
@@ -77,10 +75,15 @@ impl Keys for Packed<'_> {
     }
 
     #[inline(always)]
-    fn for_each(self, mut visit: impl FnMut(&[u8])) {
-        for key in self.iter() {
-            visit(key);
-        }
+    fn iter(&self) -> impl Iterator<Item = &[u8]> + Clone {
+        let mut rest = self.bytes;
+        (0..self.count).map_while(move |_| {
+            (self.key_len <= rest.len()).then(|| {
+                let key;
+                (key, rest) = rest.split_at(self.key_len);
+                key
+            })
+        })
     }
 
     #[inline(always)]

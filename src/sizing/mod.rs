@@ -118,7 +118,8 @@ impl Plan {
         match blocks::Layout::of(self.kind) {
             None => self.hashes > 0 && self.bits > 0 && (self.bits - 1) / 8 < self.bytes as u64,
             Some(layout) => {
-                self.hashes >= blocks::LANES
+                self.hashes != 0
+                    && self.hashes.is_multiple_of(blocks::LANES)
                     && self.bytes != 0
                     && (self.bytes as u64).is_multiple_of(layout.block_bits / 8)
             }

@@ -4,7 +4,7 @@ use std::ffi::CStr;
 use std::hint::black_box;
 use std::slice;
 
-use bloom::{Error, Filter, View};
+use bloom::{Error, Filter, Params, View};
 
 use crate::abi::{Operation, Work};
 use crate::{AnyKey, Contender, Handle};
@@ -22,6 +22,7 @@ pub fn new(variant: &str, entries: usize, error: f64) -> Option<Handle> {
     let init: Init = match variant {
         "classic" => |entries, error| Filter::classic(entries as u32, error),
         "blocked" => Filter::blocked,
+        "one round" => |entries, error| Filter::new(&Params::default().entries(entries).error(error).hashes(8).plan()?),
         "counting" => Filter::counting,
         _ => return None,
     };
