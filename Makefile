@@ -32,10 +32,13 @@ all: $(LIBRARIES)
 # The crate type is given here, because listing it beside `rlib` in Cargo.toml would turn LTO off.
 # Cargo's archive overrides the host's libm and clashes with other Rust libraries. So it is sealed:
 # one object, with only the exports global. murmurhash2 is weak, so that a program's own one wins.
+# The constructors of Rust's runtime go first, or they would keep all of that runtime linked.
 $(BUILD)/bloom.o: $(SOURCES) packaging/exports.txt
 	MAKEFLAGS= $(CARGO) rustc --locked --release --lib --features capi --crate-type staticlib --target-dir $(BUILD)/cargo $(CARGO_TARGET)
-	$(LD) -r --gc-sections --force-group-allocation $$(sed 's/^/-u /' packaging/exports.txt) -o $@ $(RUST_ARCHIVE)
-	$(OBJCOPY) -R .llvmbc -R .llvmcmd -R '.init_array*' --keep-global-symbols packaging/exports.txt --weaken-symbol murmurhash2 $@
+	$(OBJCOPY) -R .llvmbc -R .llvmcmd -R '.init_array*' $(RUST_ARCHIVE) $(BUILD)/unsealed.a
+	$(LD) -r --gc-sections --force-group-allocation $$(sed 's/^/-u /' packaging/exports.txt) -o $@ $(BUILD)/unsealed.a
+	rm $(BUILD)/unsealed.a
+	$(OBJCOPY) --keep-global-symbols packaging/exports.txt --weaken-symbol murmurhash2 $@
 	$(OBJCOPY) --strip-unneeded $@
 
 $(BUILD)/libbloom.a: $(BUILD)/bloom.o

@@ -41,7 +41,7 @@ pub fn batch_sizes(track: &mut Track) -> String {
         [&[CLASSIC[0], CLASSIC_BATCH, BLOCKED[0]][..], &BLOCKED_BATCH, &[COUNTING[0], COUNTING_BATCH]].concat();
     let (shape, steps) = (Shape::Bytes(8), [Step::Add, Step::Mixed]);
     let table_at = |entries| {
-        let columns = [1, 2, 4, 9, 10, 31, 32, 100, 1_000_000].map(|batch| {
+        let columns = [1, 2, 4, 8, 16, 32, 100, 1_000_000].map(|batch| {
             (
                 batch.to_string(),
                 shape,
