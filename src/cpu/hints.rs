@@ -35,7 +35,8 @@ pub fn opaque_ref<T>(value: &T) -> &T {
     }
 }
 
-/// Marks a path as rare, so that the common one runs straight through.
+/// Moves a path aside, so that the other runs straight through: a taken branch costs about as much
+/// as four instructions.
 #[cold]
 #[inline]
 pub fn unlikely() {}

@@ -4,6 +4,7 @@
 //! the one private field that all of them set, and therefore holds the tag.
 
 use std::ffi::{c_uchar, c_uint, c_ulong};
+use std::hint::assert_unchecked;
 use std::mem::{ManuallyDrop, offset_of};
 use std::ptr::NonNull;
 
@@ -225,6 +226,8 @@ impl bloom {
     #[inline(always)]
     unsafe fn lend<'a, A>(&self, tag: Tag) -> Result<Lent<'a, A>, Unusable> {
         let kind = tag.kind();
+        // SAFETY: only this library builds the other kinds, and programs leave their fields alone.
+        unsafe { assert_unchecked(kind == Kind::Classic || !self.bf.is_null()) };
         let start = NonNull::new(self.bf).filter(|_| tag.0 != 0).ok_or(Unusable::NotReady)?;
         let (entries, secret) = if kind == Kind::Classic {
             (self.entries.into(), Secret::NONE)
@@ -244,8 +247,8 @@ impl bloom {
             bits_per_entry: self.bpe,
         };
         if kind != Kind::Classic {
-            // SAFETY: only this library builds the other kinds, and programs leave their fields alone.
-            unsafe { std::hint::assert_unchecked(plan.is_sound()) };
+            // SAFETY: as for `bf`.
+            unsafe { assert_unchecked(plan.is_sound()) };
         } else if !plan.is_sound() {
             return Err(Unusable::NotReady);
         }

@@ -17,7 +17,9 @@ macro_rules! for_each_kind {
     };
     (|$kind:ident| $body:expr, $($name:ident),*) => {$({
         let $kind = $crate::Kind::$name;
-        $body
+        $body;
+        // Or LLVM makes a search tree, with a taken branch more on every way.
+        cpu::barrier();
     })*};
 }
 
@@ -80,6 +82,9 @@ pub unsafe fn add_silently(handle: &bloom, key: &[u8]) -> c_int {
 unsafe fn check_quickly(handle: &bloom, key: &[u8]) -> Option<c_int> {
     // SAFETY: the contract.
     unsafe {
+        for_each_kind!(|kind| if let Some(filter) = handle.to_write_as(kind, false) {
+            return Some(filter.check_code(key));
+        });
         for_each_kind!(|kind| if let Some(filter) = handle.to_read_as(kind) {
             return Some(filter.check_code(key));
         });
@@ -94,7 +99,6 @@ unsafe fn add_quickly(handle: &bloom, key: &[u8]) -> Option<c_int> {
         for_each_kind!(|kind| if let Some(filter) = handle.to_write_as(kind, false) {
             return filter.add_without_turn(key);
         });
-        cpu::barrier();
         for_each_kind!(|kind| if let Some(filter) = handle.to_write_as(kind, true) {
             return filter.add_without_turn(key);
         });

@@ -15,27 +15,31 @@ type Row = [u32; GROUP];
 #[inline(always)]
 pub fn pairs_of_len<const LEN: usize>(keys: &[[u8; LEN]], firsts: &mut [u64], seconds: &mut [u64]) {
     let mut tile = [[0; GROUP]; 8];
-    for ((keys, firsts), seconds) in keys.chunks(GROUP).zip(firsts.chunks_mut(GROUP)).zip(seconds.chunks_mut(GROUP)) {
-        match keys.first_chunk::<GROUP>() {
-            Some(group) => store(side_by_side(|lane| &group[lane], LEN / 4, &mut tile), firsts, seconds),
-            None => pairs(keys.iter().map(|key| key.as_slice()), firsts, seconds),
-        }
+    let (groups, rest) = keys.as_chunks::<GROUP>();
+    for (index, group) in groups.iter().enumerate() {
+        store(side_by_side(|lane| &group[lane], LEN / 4, &mut tile), index * GROUP, firsts, seconds);
+    }
+    let done = groups.len() * GROUP;
+    if let (Some(firsts @ [_, ..]), Some(seconds)) = (firsts.get_mut(done..), seconds.get_mut(done..)) {
+        pairs(rest.iter().map(|key| key.as_slice()), firsts, seconds);
     }
 }
 
 #[inline(never)]
 pub fn pairs<'k>(mut keys: impl Iterator<Item = &'k [u8]>, firsts: &mut [u64], seconds: &mut [u64]) {
-    for (firsts, seconds) in firsts.chunks_mut(GROUP).zip(seconds.chunks_mut(GROUP)) {
+    for done in (0..firsts.len()).step_by(GROUP) {
         let mut group: [&[u8]; GROUP] = [&[]; GROUP];
         group.iter_mut().zip(&mut keys).for_each(|(place, key)| *place = key);
-        store(pairs_of_group(&group), firsts, seconds);
+        store(pairs_of_group(&group), done, firsts, seconds);
     }
 }
 
 #[inline(always)]
-fn store([a, b]: [Row; 2], firsts: &mut [u64], seconds: &mut [u64]) {
+fn store([a, b]: [Row; 2], at: usize, firsts: &mut [u64], seconds: &mut [u64]) {
     for (hashes, row) in [(firsts, &a), (seconds, &b)] {
-        hashes.iter_mut().zip(row).for_each(|(hash, &value)| *hash = value.into());
+        for (hash, &value) in hashes.get_mut(at..).unwrap_or_default().iter_mut().zip(row) {
+            *hash = value.into();
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Add, Check, Hash, Insert, Probe, insert};
-use crate::cpu::Isa;
+use crate::cpu::{Isa, barrier};
 
 /// The most keys in a chunk. Their numbers fit a byte.
 pub const CHUNK: usize = 256;
@@ -121,6 +121,7 @@ fn find_misses(isa: impl Isa, probe: impl Probe, words: &[u64], misses: &mut [u8
     }
 }
 
+/// The barriers keep LLVM from using gathers and scatters, which are slower and far longer.
 #[inline(always)]
 fn check_survivors<P: Probe>(isa: impl Isa, probe: P, rounds: Range<u32>, hashes: Hashes<'_>, answers: &mut [bool]) {
     let mut survivors = [0_u8; CHUNK];
@@ -130,22 +131,32 @@ fn check_survivors<P: Probe>(isa: impl Isa, probe: P, rounds: Range<u32>, hashes
         count += usize::from(present);
     }
     for round in rounds {
-        let mut kept = 0;
-        for place in 0..count {
-            let key = survivors[place % CHUNK];
-            let index = usize::from(key);
-            if let (Some(&first), Some(&step), Some(answer)) =
-                (hashes.firsts.get(index), hashes.steps.get(index), answers.get_mut(index))
-            {
-                *answer = probe.test(isa, P::later_word(Hash { first, step }, round));
-                survivors[kept % CHUNK] = key;
-                kept += usize::from(*answer);
+        // Testing and dropping are two loops. In one, each load would wait for the answer before it.
+        let mut passed = [false; CHUNK];
+        for (&key, passed) in survivors.iter().zip(&mut passed).take(count) {
+            let key = usize::from(key);
+            if let (Some(&first), Some(&step)) = (hashes.firsts.get(key), hashes.steps.get(key)) {
+                *passed = probe.test(isa, P::later_word(Hash { first, step }, round));
             }
+            barrier();
+        }
+        let mut kept = 0;
+        for (place, &passed) in passed.iter().enumerate().take(count) {
+            let key = survivors[place];
+            survivors[kept % CHUNK] = key;
+            kept += usize::from(passed);
         }
         count = kept;
         if count == 0 {
             break;
         }
+    }
+    answers.fill(false);
+    for &key in survivors.iter().take(count) {
+        if let Some(answer) = answers.get_mut(usize::from(key)) {
+            *answer = true;
+        }
+        barrier();
     }
 }
 

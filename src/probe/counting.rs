@@ -32,13 +32,13 @@ struct Counters<L> {
 
 impl<L: Lanes> Counters<L> {
     /// ```text
-    /// shift = 4 * cell, in the first vector; (4 * cell + 32) % 64, in the second
+    /// shift = 4 * cell, in the first vector; (4 * cell) ^ 32, in the second
     /// ones, fields = 1 << shift, 15 << shift   (0 from 32 on)
     /// ```
     #[inline(always)]
     fn of(isa: impl Isa<Lanes = L>, word: u64) -> [Self; 2] {
         let first = cell_numbers(isa, isa.splat(word as u32), 6, identity).and(isa.splat(60));
-        let second = first.add(isa.splat(32)).and(isa.splat(63));
+        let second = first.xor(isa.splat(32));
         let (one, full) = (isa.splat(1), isa.splat(FULL));
         [
             Self { ones: one.shl(first), fields: full.shl(first) },

@@ -53,6 +53,7 @@ pub fn run<P>(action: impl Action<P>, probe: P, rounds: u32, secret: Secret, key
         cpu::unlikely();
         run_wide(action, probe, rounds, secret, key)
     } else if key.len() > INLINE_KEY {
+        cpu::unlikely();
         run_long(action, probe, rounds, secret, key)
     } else {
         run_narrow(action, probe, rounds, secret, key)
@@ -62,10 +63,14 @@ pub fn run<P>(action: impl Action<P>, probe: P, rounds: u32, secret: Secret, key
 #[inline(always)]
 fn run_narrow<P>(action: impl Action<P>, probe: P, rounds: u32, secret: Secret, key: &[u8]) -> i32 {
     let first = fold::finish(fold::digest(key, secret));
-    match rounds {
-        1 => run_one_round(action, probe, first),
-        2 => run_two_rounds(action, probe, first),
-        _ => run_rounds(action, probe, rounds, Hash { first, step: FIXED_STEP }),
+    if rounds == 1 {
+        return run_one_round(action, probe, first);
+    }
+    cpu::unlikely();
+    if rounds == 2 {
+        run_two_rounds(action, probe, first)
+    } else {
+        run_rounds(action, probe, rounds, Hash { first, step: FIXED_STEP })
     }
 }
 
