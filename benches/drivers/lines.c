@@ -5,7 +5,7 @@
 
 #include "driver.h"
 
-enum { HUGE_PAGE = 2 << 20, AHEAD = 64 };
+enum { HUGE_PAGE = 2 << 20, AHEAD = 192, CACHED = 8 << 20 };
 
 struct lines {
   uint8_t *start;
@@ -20,7 +20,6 @@ void *driver_new(const char *variant, uint64_t entries, double error) {
   size_t size = (lines->count * 64 / HUGE_PAGE + 1) * HUGE_PAGE;
   if (!(lines->start = aligned_alloc(HUGE_PAGE, size))) return free(lines), NULL;
   madvise(lines->start, size, MADV_HUGEPAGE);
-  memset(lines->start, 1, size);
   return lines;
 }
 
@@ -33,10 +32,14 @@ int64_t driver_run(void *opaque, enum operation operation, const struct work *wo
   const uint64_t *keys = (const void *)work->packed;
   int64_t sum = 0;
   size_t i = 0;
+  if (operation == RESET) memset(lines.start, 1, lines.count * 64);
   if (operation != CHECK) return 0;
-  for (; lines.count * 64 > HUGE_PAGE && i + AHEAD < work->count; i++) {
-    __builtin_prefetch(line_of(lines, keys[i + AHEAD]));
-    sum += *line_of(lines, keys[i]);
+  if (lines.count * 64 > CACHED && work->count > AHEAD) {
+    for (size_t first = 0; first < AHEAD; first++) __builtin_prefetch(line_of(lines, keys[first]));
+    for (; i + AHEAD < work->count; i++) {
+      __builtin_prefetch(line_of(lines, keys[i + AHEAD]));
+      sum += *line_of(lines, keys[i]);
+    }
   }
   for (; i < work->count; i++) sum += *line_of(lines, keys[i]);
   return sum;

@@ -21,10 +21,13 @@ impl Key for (u32, u32) {
 impl<const LEN: usize> Key for &[u8; LEN] {
     #[inline(always)]
     fn pair(self, isa: impl Isa) -> (u32, u32) {
-        let Some(words) = self.as_chunks().0.first_chunk() else { return Short(self).pair(isa) };
+        if LEN < 16 {
+            return Short(self).pair(isa);
+        }
+        let words = self.as_chunks().0;
+        let premixed = premix_eight(isa, &std::array::from_fn(|index| words.get(index).copied().unwrap_or_default()));
         // Each step of the hash can take its word straight from the stack.
-        let premixed = premix_eight(isa, words);
-        both(Ending::of(self), opaque_ref(&premixed), 8)
+        both(Ending::of(self), opaque_ref(&premixed), words.len())
     }
 }
 
