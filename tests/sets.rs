@@ -96,7 +96,9 @@ fn stats_tell_empty_from_one_key_from_full() {
 #[ignore = "takes minutes and 2.4 GB"]
 fn stats_show_the_loss_of_a_classic_filter_past_2_to_the_32_bits() {
     let mut filter = empty(Kind::Classic, 2_000_000_000, 0.01);
-    let batch = |first: u64| (first..first + 1_000_000).flat_map(u64::to_le_bytes).collect::<Vec<_>>();
+    // Both words of a key vary. With one, no two keys share a first hash, which the estimate assumes they may.
+    let key = |number: u64| number.wrapping_mul(0x9e37_79b9_7f4a_7c15).to_le_bytes();
+    let batch = |first: u64| (first..first + 1_000_000).flat_map(key).collect::<Vec<_>>();
     (0..2000).for_each(|million| _ = filter.add_many_mut(&batch(million * 1_000_000), 8, None));
     let (stats, measured) = (filter.stats(), filter.check_many(&batch(1 << 40), 8, None).unwrap() as f64 / 1e6);
     println!("{stats:?}, measured rate {measured}");

@@ -11,8 +11,8 @@
 
 namespace {
 
-// Integers get Boost's default, one multiplication. For the others, this is the fastest of
-// boost::hash, wyhash and XXH3.
+// Integers get Boost's default, one multiplication. wyhash beat boost::hash on 16 and 32 bytes,
+// and XXH3 beat both on URLs.
 struct Hash {
   using is_transparent = void;
   using is_avalanching = std::true_type;

@@ -12,7 +12,7 @@ pub const ABSENT: u64 = 1 << 31;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Shape {
     Bytes(usize),
-    /// Text of about 25 to 110 bytes.
+    /// Text of about 25 to 130 bytes, and 56 on average.
     Url,
 }
 
