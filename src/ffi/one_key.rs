@@ -82,6 +82,7 @@ pub unsafe fn add_silently(handle: &bloom, key: &[u8]) -> c_int {
 unsafe fn check_quickly(handle: &bloom, key: &[u8]) -> Option<c_int> {
     // SAFETY: the contract.
     unsafe {
+        // The second pass would serve these too, but an exact tag takes fewer instructions to match.
         for_each_kind!(|kind| if let Some(filter) = handle.to_write_as(kind, false) {
             return Some(filter.check_code(key));
         });
