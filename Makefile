@@ -34,7 +34,7 @@ all: $(LIBRARIES)
 # one object, with only the exports global. murmurhash2 is weak, so that a program's own one wins.
 # The constructors of Rust's runtime go first, or they would keep all of that runtime linked.
 $(BUILD)/bloom.o: $(SOURCES) packaging/exports.txt
-	MAKEFLAGS= $(CARGO) rustc --locked --release --lib --features capi --crate-type staticlib --target-dir $(BUILD)/cargo $(CARGO_TARGET)
+	MAKEFLAGS= $(CARGO) rustc --locked --release --lib --no-default-features --features capi --crate-type staticlib --target-dir $(BUILD)/cargo $(CARGO_TARGET)
 	$(OBJCOPY) -R .llvmbc -R .llvmcmd -R '.init_array*' $(RUST_ARCHIVE) $(BUILD)/unsealed.a
 	$(LD) -r --gc-sections --force-group-allocation $$(sed 's/^/-u /' packaging/exports.txt) -o $@ $(BUILD)/unsealed.a
 	rm $(BUILD)/unsealed.a

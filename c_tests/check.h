@@ -25,6 +25,10 @@
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define EACH_KIND(kind) for (uint32_t kind = BLOOMX_BLOCKED; kind <= BLOOMX_CLASSIC; kind++)
+static const char *const KIND_NAMES[] __attribute__((unused)) = {"blocked", "counting", "classic"};
+
+/* The test runner shows this line. Returns 0. */
+static inline int skipped(const char *why) { return fprintf(stderr, "skipped: %s\n", why), 0; }
 
 /* Where the fields of a classic file lie. */
 enum { BITS_AT = 19, BYTES_AT = 27, HASHES_AT = 35, READY_AT = 51, MAJOR_AT = 52, SEAL_AT = 67, ARRAY_AT = 75 };

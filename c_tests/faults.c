@@ -112,7 +112,7 @@ static void a_replaced_file_keeps_its_attributes(void) {
   ino_t old = status_of("labelled").st_ino;
   if (setxattr("labelled", "user.note", "kept", 4, 0) != 0) {
     CHECK(errno == ENOTSUP);
-    fputs("skipped: this file system has no extended attributes\n", stderr);
+    skipped("this file system has no extended attributes");
   } else {
     CHECK(bloom_save(&filter, "labelled") == 0 && status_of("labelled").st_ino != old);
     CHECK(getxattr("labelled", "user.note", value, sizeof value) == 4 && strcmp(value, "kept") == 0);

@@ -19,100 +19,25 @@
 #include <stdint.h>
 #include "bloom.h"
 
-/**
- * The filter was never initialised, or has been freed.
- */
-#define BLOOMX_ENOTREADY -1
-
-/**
- * A pointer is NULL, or a file name is empty.
- */
-#define BLOOMX_ENULL -2
-
-/**
- * A parameter is out of range, or a kind, flag or reserved field is unknown.
- */
-#define BLOOMX_ERANGE -3
-
-/**
- * A length overflows.
- */
-#define BLOOMX_ELENGTH -4
-
-/**
- * The allocator refused.
- */
-#define BLOOMX_ENOMEM -5
-
-/**
- * Only counting filters remove, and classic ones take no seed.
- */
-#define BLOOMX_EKIND -6
-
-/**
- * The filter is a view or a mapped file.
- */
-#define BLOOMX_EREADONLY -7
-
-/**
- * The two filters differ in kind, size or seed.
- */
-#define BLOOMX_EMISMATCH -8
-
-/**
- * Too few parameters are given to work out the rest.
- */
-#define BLOOMX_EUNDERSPECIFIED -9
-
-/**
- * The given bits and hashes cannot hold the given entries at the given error.
- */
-#define BLOOMX_ECONTRADICTION -10
-
-/**
- * No filter of this kind delivers so small an error for so many entries.
- */
-#define BLOOMX_EUNREACHABLE -11
-
-/**
- * The request is past 2^50 bits, or past 2^32 - 1 entries for a classic filter.
- */
-#define BLOOMX_ETOOLARGE -12
-
-/**
- * The caller's memory is too small.
- */
-#define BLOOMX_ESPACE -13
-
-/**
- * The stored filter is cut short.
- */
-#define BLOOMX_ETRUNCATED -14
-
-/**
- * The stored filter fails its checksum, or its header is impossible.
- */
-#define BLOOMX_EDAMAGED -15
-
-/**
- * The bytes are not a stored filter.
- */
-#define BLOOMX_ENOTFILTER -16
-
-/**
- * libbloom wrote the file on a platform with another word size or byte order.
- */
-#define BLOOMX_EPLATFORM -17
-
-/**
- * The stored filter has a newer or unknown format version.
- */
-#define BLOOMX_EVERSION -18
-
-/**
- * A system call failed; `errno` tells why.
- */
-#define BLOOMX_ESYSTEM -19
+#define BLOOMX_ENOTREADY        -1 /* the filter is not initialised, or has been freed */
+#define BLOOMX_ENULL            -2 /* a pointer is NULL, or a file name is empty */
+#define BLOOMX_ERANGE           -3 /* entries, error or hashes are out of range, or a kind, flag or reserved field is unknown */
+#define BLOOMX_ELENGTH          -4 /* the lengths overflow or do not fit each other */
+#define BLOOMX_ENOMEM           -5 /* out of memory */
+#define BLOOMX_EKIND            -6 /* wrong kind of filter: only counting ones remove, and classic ones take no seed */
+#define BLOOMX_EREADONLY        -7 /* the filter is read-only: a view or a mapped file */
+#define BLOOMX_EMISMATCH        -8 /* the filters differ in kind, size or seed */
+#define BLOOMX_EUNDERSPECIFIED  -9 /* too few parameters: give two of entries, error and bits, or bits and hashes */
+#define BLOOMX_ECONTRADICTION  -10 /* these bits and hashes cannot hold these entries at this error */
+#define BLOOMX_EUNREACHABLE    -11 /* this kind of filter cannot deliver so small an error for so many entries */
+#define BLOOMX_ETOOLARGE       -12 /* the request is past 2^50 bits, or past 2^32 - 1 entries for a classic filter */
+#define BLOOMX_ESPACE          -13 /* the buffer is too small */
+#define BLOOMX_ETRUNCATED      -14 /* the stored filter is cut short */
+#define BLOOMX_EDAMAGED        -15 /* the stored filter is damaged: it fails its checksum, or its header is impossible */
+#define BLOOMX_ENOTFILTER      -16 /* not a stored filter */
+#define BLOOMX_EPLATFORM       -17 /* a libbloom file from a platform with another word size or byte order */
+#define BLOOMX_EVERSION        -18 /* the stored filter has a newer or unknown format version */
+#define BLOOMX_ESYSTEM         -19 /* a system call failed: see errno */
 
 /**
  * A kind: one cache line a key at 1% error, and any requested error is kept.
@@ -227,6 +152,16 @@ extern "C" {
 #endif // __cplusplus
 
 /**
+ * Returns a static text for any value that a `bloomx_` call returned.
+ */
+const char *bloomx_strerror(int code);
+
+/**
+ * Returns the version of libbloom-rs, such as "0.1.0".
+ */
+const char *bloomx_version(void);
+
+/**
  * Adds `count` keys of `key_len` bytes each that lie back to back. The bits and answers are exactly
  * those of a loop over `bloom_add`. Unless it is NULL, `answers` gets a 0 or 1 for each key.
  *
@@ -262,16 +197,6 @@ int64_t bloomx_check_keys(const struct bloom *bloom,
                           const struct bloomx_key *keys,
                           size_t count,
                           uint8_t *answers);
-
-/**
- * Returns a static text for any value that a `bloomx_` call returned.
- */
-const char *bloomx_strerror(int code);
-
-/**
- * Returns the version of libbloom-rs, such as "0.1.0".
- */
-const char *bloomx_version(void);
 
 /**
  * Takes back one add of a key from a counting filter: a key added twice takes two removals.

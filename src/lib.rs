@@ -10,25 +10,38 @@
 //! ```
 //!
 //! Start at [`Filter`]. [`Params`] sizes one, and a [`View`] reads a stored one without a copy.
-//! The `capi` feature exports the C interface, which replaces libbloom 2.0.
+//!
+//! The default feature `std` adds the methods that take paths, readers and writers. The feature
+//! `capi` exports the C interface, which replaces libbloom 2.0.
 
-mod cells;
-mod cpu;
+#![no_std]
+#![cfg_attr(
+    not(feature = "std"),
+    allow(dead_code, unused_imports, reason = "the build with `std` finds what is really unused")
+)]
+
+#[cfg(any(feature = "std", test))]
+extern crate std;
+
+mod array;
+mod batch;
 mod error;
 #[cfg(feature = "capi")]
 mod ffi;
 mod filter;
 mod format;
 mod hash;
-mod probe;
-mod sizing;
+mod kind;
+mod plan;
+mod simd;
+mod sys;
 
-pub use cells::{ReadOnly, Writable};
-pub use cpu::instruction_set;
+pub use array::{ReadOnly, Writable};
 pub use error::Error;
 pub use filter::{Filter, Stats, View};
-pub use hash::murmur::murmurhash2;
-pub use sizing::{Kind, Params, Plan};
+pub use kind::classic::murmurhash2;
+pub use plan::{Kind, Params, Plan};
+pub use simd::instruction_set;
 
 /// Runs the Rust snippets of the manual as tests.
 #[cfg(doctest)]

@@ -74,7 +74,7 @@ fn batches_equal_loops() {
 }
 
 #[test]
-fn a_batch_longer_than_a_turn_equals_a_loop() {
+fn a_batch_of_many_chunks_equals_a_loop() {
     let keys: Vec<_> = (0..60_000_u64).map(|key| (key % 35_000).to_le_bytes().to_vec()).collect();
     for kind in KINDS {
         compare(&empty(kind, 50_000, 0.01), &mut empty(kind, 50_000, 0.01), &keys, Some(8), false);
@@ -89,4 +89,20 @@ fn lengths_that_do_not_fit_change_nothing() {
     assert_eq!(filter.add_many(&[1; 8], 4, Some(&mut [false; 3])), Err(Error::BadLength));
     assert_eq!(filter.add_keys(&["a", "b"], Some(&mut [false; 1])), Err(Error::BadLength));
     assert_eq!(filter.stats().fill, 0.0);
+}
+
+/// The runs of this file on each instruction set prove nothing unless that set is the one in use.
+#[test]
+fn the_expected_instruction_set_runs() {
+    #[cfg(target_arch = "x86_64")]
+    let offered = [
+        ("avx512", is_x86_feature_detected!("avx512vpopcntdq")),
+        ("avx2", is_x86_feature_detected!("avx2")),
+        ("portable", true),
+    ];
+    #[cfg(not(target_arch = "x86_64"))]
+    let offered = [("neon", cfg!(target_arch = "aarch64")), ("portable", true)];
+    let limit = offered.iter().position(|(name, _)| std::env::var("BLOOM_ISA").is_ok_and(|wanted| wanted == *name));
+    let best = offered[limit.unwrap_or(0)..].iter().find(|(_, offered)| *offered).unwrap();
+    assert_eq!(bloom::instruction_set(), best.0);
 }

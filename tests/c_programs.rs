@@ -21,7 +21,7 @@ macro_rules! programs {
     )*};
 }
 
-programs!(compatible, crash, extensions, faults, own_names, scarcity, threads);
+programs!(compatible, crash, extensions, faults, overlap, own_names, scarcity, threads);
 
 #[test]
 fn vectors_equal_those_recorded_from_libbloom() {

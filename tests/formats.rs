@@ -5,7 +5,7 @@ mod common;
 
 use std::fs;
 
-use bloom::{Filter, Kind, Params, View};
+use bloom::{Filter, Kind, Params};
 use common::{holds_all, in_project, random_bytes, stored};
 
 /// The page, in Rust.
@@ -134,7 +134,7 @@ fn the_pinned_files_open_answer_the_same_and_are_written_the_same() {
         assert!(stored(&built) == file, "{name}");
         page::assert_sealed(&file);
 
-        let (loaded, mapped) = (Filter::load(&path).unwrap(), View::map(&path).unwrap());
+        let (loaded, mapped) = (Filter::load(&path).unwrap(), common::map(&path).unwrap());
         assert_eq!(loaded.plan(), built.plan());
         assert!((0..150).map(key_of_len).all(|key| loaded.check(&key) && page::check(&file, &key)), "{name}");
         for key in (0..3000).map(|round| random_bytes(&mut random, round % 400)) {
@@ -146,7 +146,7 @@ fn the_pinned_files_open_answer_the_same_and_are_written_the_same() {
 #[test]
 fn a_file_from_libbloom_opens() {
     let path = in_project("tests/data/libbloom.bloom");
-    assert!(holds_all(&Filter::load(&path).unwrap(), 0..1000) && holds_all(&View::map(&path).unwrap(), 0..1000));
+    assert!(holds_all(&Filter::load(&path).unwrap(), 0..1000) && holds_all(&common::map(&path).unwrap(), 0..1000));
     let (theirs, ours) = (fs::read(path).unwrap(), stored(&common::holding(Kind::Classic, 1000, 0.01, 0..1000)));
     assert!(theirs[..67] == ours[..67] && theirs[75..] == ours[75..]);
 }

@@ -3,9 +3,20 @@
 use std::path::Path;
 use std::{env, fs};
 
-fn assert_current(name: &str, sources: &[&str]) {
+/// The error codes, from the table that the library itself is built from.
+fn error_codes() -> String {
+    macro_rules! errors {
+        ($($name:ident $(($detail:ty))?, $c_name:ident, $code:literal, $text:literal;)*) => {
+            [$(format!("\n#define BLOOMX_{:<15} {:>3} /* {} */", stringify!($c_name), $code, $text)),*].concat()
+        };
+    }
+    include!("../src/error/table.rs")
+}
+
+fn assert_current(name: &str, sources: &[&str], after_includes: Option<String>) {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let config = cbindgen::Config::from_file(root.join(format!("packaging/{name}.toml"))).unwrap();
+    let mut config = cbindgen::Config::from_file(root.join(format!("packaging/{name}.toml"))).unwrap();
+    config.after_includes = after_includes.or(config.after_includes);
     let builder = sources
         .iter()
         .fold(cbindgen::Builder::new().with_config(config), |builder, source| builder.with_src(root.join(source)));
@@ -21,10 +32,10 @@ fn assert_current(name: &str, sources: &[&str]) {
 
 #[test]
 fn bloom_h_is_current() {
-    assert_current("bloom", &["src/ffi/handle.rs", "src/ffi/libbloom.rs"]);
+    assert_current("bloom", &["src/ffi/handle.rs", "src/ffi/libbloom.rs"], None);
 }
 
 #[test]
 fn bloom_ext_h_is_current() {
-    assert_current("bloom_ext", &["src/ffi/ext/mod.rs"]);
+    assert_current("bloom_ext", &["src/ffi/ext/mod.rs"], Some(error_codes()));
 }

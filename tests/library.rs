@@ -51,9 +51,9 @@ fn the_shared_library_is_small() {
     assert!(len <= 400_000, "{len} bytes");
 }
 
-/// One reachable panic or Rust allocation would bring in the runtime that unwinds and aborts.
+/// The panic handler calls `abort`. The optimiser drops it only if it has proved that nothing reaches it.
 #[test]
-fn nothing_in_the_library_can_panic_or_abort() {
+fn the_panic_handler_is_unreachable() {
     let imports = symbols(&["--undefined-only"], "libbloom.a");
     assert!(imports.iter().any(|name| name == "calloc"));
     assert!(!imports.iter().any(|name| name == "abort" || name.starts_with("_Unwind")), "{imports:?}");

@@ -7,7 +7,7 @@ use common::{KINDS, array, empty, holding, holds_all, most_hits};
 
 #[test]
 fn a_merge_equals_adding_both_sets() {
-    // The largest takes several turns, and the classic ones end inside a vector.
+    // The classic ones end inside a vector.
     for (kind, entries) in KINDS.into_iter().flat_map(|kind| [1000, 1003, 1_000_000].map(|entries| (kind, entries))) {
         let [shared, mut exclusive] = [(); 2].map(|()| holding(kind, entries, 0.01, 0..entries / 2));
         let other = holding(kind, entries, 0.01, entries / 2..entries);

@@ -25,9 +25,11 @@ fn every_way_out_gives_the_same_bytes_and_every_way_in_the_same_filter() {
             assert!(stored(&loaded) == bytes && loaded.merge(&filter).is_ok());
         }
         let misaligned = [&[0], &bytes[..]].concat();
-        for view in
-            [View::map(&path).unwrap(), View::from_bytes(&bytes).unwrap(), View::from_bytes(&misaligned[1..]).unwrap()]
-        {
+        for view in [
+            common::map(&path).unwrap(),
+            View::from_bytes(&bytes).unwrap(),
+            View::from_bytes(&misaligned[1..]).unwrap(),
+        ] {
             assert!(stored(&view) == bytes && holds_all(&view, 0..entries.min(5000)) && view.stats() == filter.stats());
         }
     }
@@ -70,7 +72,7 @@ fn a_filter_that_changes_while_it_streams_gets_a_late_seal() {
             holds_all(&Filter::deserialize(&bytes).unwrap(), 0..500)
                 && holds_all(&View::from_bytes(&bytes).unwrap(), 0..500)
         );
-        assert!(holds_all(&View::map(folder.path().join("late")).unwrap(), 0..500));
+        assert!(holds_all(&common::map(folder.path().join("late")).unwrap(), 0..500));
         assert_eq!(Filter::deserialize(&bytes[..bytes.len() - 1]).err(), Some(Error::Damaged));
     }
 }
@@ -83,7 +85,7 @@ fn open(bytes: &[u8], path: &std::path::Path) -> Result<Vec<u8>, Error> {
     for filter in [Filter::load(path), streamed] {
         assert_eq!(filter.map(|filter| stored(&filter)), result);
     }
-    for view in [View::from_bytes(bytes), View::map(path)] {
+    for view in [View::from_bytes(bytes), common::map(path)] {
         assert_eq!(view.map(|view| stored(&view)), result);
     }
     result
@@ -126,7 +128,7 @@ fn errors_name_their_cause() {
     assert_eq!(cause(Kind::Blocked, 34, &[1]), Some(Error::Damaged));
     assert_eq!(cause(Kind::Counting, 100, &[1]), Some(Error::Damaged));
     assert_eq!(Filter::load("/no/such/file").err(), Some(Error::System(libc::ENOENT)));
-    assert_eq!(View::map("/dev/null").err(), Some(Error::System(libc::ENODEV)));
+    assert_eq!(common::map("/dev/null").err(), Some(Error::System(libc::ENODEV)));
     assert_eq!(empty(Kind::Blocked, 1000, 0.01).serialize(&mut [0; 100]), Err(Error::BufferTooSmall));
 }
 
@@ -136,7 +138,7 @@ fn saving_over_a_mapped_file_leaves_its_readers_alone() {
     let (path, link) = (folder.path().join("filter"), folder.path().join("link"));
     for kind in KINDS {
         holding(kind, 10_000, 0.01, 0..10_000).save(&path).unwrap();
-        let (view, other) = (View::map(&path).unwrap(), empty(kind, 1000, 0.01));
+        let (view, other) = (common::map(&path).unwrap(), empty(kind, 1000, 0.01));
 
         // A file with two names must be written in place, and that has to wait for the readers.
         fs::hard_link(&path, &link).unwrap();
@@ -195,6 +197,6 @@ fn a_filter_over_2_gib_makes_the_round_trip() {
         for loaded in [Filter::load(&path).unwrap(), from_stream()] {
             assert!(holds_all(&loaded, 0..1_000_000) && loaded.stats() == stats);
         }
-        assert!(holds_all(&View::map(&path).unwrap(), 0..1_000_000));
+        assert!(holds_all(&common::map(&path).unwrap(), 0..1_000_000));
     }
 }

@@ -11,7 +11,7 @@ LOWER_ISAS := $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),avx2) portab
 # scarcity.c has its own malloc, and valgrind would slow crash.c until no kill hit a save.
 VALGRIND := UNDER_VALGRIND=1 valgrind --quiet --error-exitcode=99 --leak-check=full --errors-for-leak-kinds=definite --fair-sched=yes
 
-.PHONY: test test-differential test-long test-consumers test-shadowsocks headers lint fuzz
+.PHONY: test test-instructions record-instructions test-differential test-long test-consumers test-shadowsocks headers lint fuzz
 
 test: all
 	$(CARGO_TEST)
@@ -20,6 +20,12 @@ test: all
 test-differential: all $(LIBBLOOM)
 	LIBBLOOM=$(abspath $(LIBBLOOM)) $(CARGO_TEST) --test differential -- --ignored
 	BLOOM_RUNNER="$(VALGRIND)" $(CARGO_TEST) --test c_programs -- --skip crash --skip scarcity
+
+test-instructions: all
+	$(CARGO_TEST) --test instructions -- --ignored
+
+record-instructions:
+	BLOOM_RECORD=1 $(MAKE) test-instructions
 
 test-long:
 	$(CARGO_TEST) --release --test accuracy --test sets --test storage -- --ignored --nocapture --test-threads 2
@@ -38,7 +44,7 @@ lint:
 		$(CARGO) fmt --all --check; \
 		$(CARGO) clippy --locked --workspace --all-targets --all-features -- --deny warnings); \
 	done
-	$(CARGO) clippy --locked -- --deny warnings
+	for features in std "" capi; do $(CARGO) clippy --locked --no-default-features --features "$$features" -- --deny warnings || exit; done
 	RUSTDOCFLAGS=--deny=warnings $(CARGO) doc --locked --no-deps
 	shellcheck .ci/run scripts/*
 	! groff -man -ww -z packaging/libbloom.3 2>&1 | grep .
@@ -46,7 +52,7 @@ lint:
 fuzz:
 	set -e; for target in load deserialize view; do \
 		mkdir -p fuzz/corpus/$$target; \
-		$(CARGO) +nightly fuzz run -O -a $$target fuzz/corpus/$$target tests/data -- -max_total_time=$(FUZZ_SECONDS) -malloc_limit_mb=16; \
+		RUSTC_BOOTSTRAP=1 $(CARGO) fuzz run -O -a $$target fuzz/corpus/$$target tests/data -- -max_total_time=$(FUZZ_SECONDS) -malloc_limit_mb=16; \
 	done
 
 $(BUILD)/debian/libbloom.so.2.0:

@@ -6,7 +6,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     for bytes in variants(input) {
         let file = tempfile::NamedTempFile::new_in("/dev/shm").unwrap();
         std::fs::write(&file, bytes).unwrap();
-        let (loaded, mapped) = (bloom::Filter::load(&file), bloom::View::map(&file));
+        // SAFETY: the file is ours, and is not written again.
+        let (loaded, mapped) = (bloom::Filter::load(&file), unsafe { bloom::View::map(&file) });
         assert_eq!(loaded.as_ref().err(), mapped.as_ref().err());
         loaded.iter().for_each(|filter| exercise(filter, input));
         mapped.iter().for_each(|view| exercise(view, input));

@@ -1,17 +1,19 @@
 //! `struct bloom`, and the way from it to a [`Filter`] and back.
 //!
 //! Programs copy the struct and build classic ones by hand, so each call reads it afresh. `ready` is
-//! the one private field that all of them set, and therefore holds the tag.
+//! the one private field that all of them set, and therefore holds the [`Tag`].
 
-use std::ffi::{c_uchar, c_uint, c_ulong};
-use std::hint::assert_unchecked;
-use std::mem::{ManuallyDrop, offset_of};
-use std::ptr::NonNull;
+use core::ffi::{c_uchar, c_uint, c_ulong};
+use core::hint::assert_unchecked;
+use core::mem::{ManuallyDrop, offset_of};
+use core::ptr::NonNull;
 
-use crate::cells::{Memory, Owner, ReadOnly, Sharing, Writable};
+use super::tag::Tag;
+use crate::array::{Memory, Owner, ReadOnly, Writable};
 use crate::format::native;
-use crate::hash::fold::Secret;
-use crate::{Filter, Kind, Plan};
+use crate::hash::Secret;
+use crate::kind::{Layout, with_layout};
+use crate::{Error, Filter, Plan};
 
 /// One filter. The caller provides the struct, and an init or load call fills it.
 /// The first five fields may be read at any time; the others belong to the library.
@@ -42,97 +44,26 @@ const _: () = {
     assert!(offset_of!(bloom, bpe) == 48 && offset_of!(bloom, bf) == 56);
 };
 
-/// The value of `ready`. 0 is not ready, `100f_ffff` has the flags below, and anything else is
-/// libbloom's filter: classic, with a `malloc`'d array that threads may share.
-#[derive(Clone, Copy)]
-struct Tag(u8);
-
-impl Tag {
-    const LIBBLOOM: u8 = 1;
-    const MARK_MASK: u8 = 0b1110_0000;
-    const MARK: u8 = 0b1000_0000;
-    const KIND_MASK: u8 = 0b11;
-    const BLOCKED: u8 = 0b01;
-    const COUNTING: u8 = 0b10;
-    const READ_ONLY: u8 = 1 << 2;
-    /// The array is the caller's. If it is read-only and not the caller's, it is a mapping.
-    const BORROWED: u8 = 1 << 3;
-    const ONE_WRITER: u8 = 1 << 4;
-
-    #[inline(always)]
-    fn new(kind: Kind, flags: u8) -> Self {
-        Self(match (kind, flags) {
-            (Kind::Classic, 0) => Self::LIBBLOOM,
-            (Kind::Classic, _) => Self::MARK | flags,
-            (Kind::Blocked, _) => Self::MARK | flags | Self::BLOCKED,
-            (Kind::Counting, _) => Self::MARK | flags | Self::COUNTING,
-        })
-    }
-
-    #[inline(always)]
-    fn has(self, flag: u8) -> bool {
-        self.0 & (Self::MARK_MASK | flag) == Self::MARK | flag
-    }
-
-    #[inline(always)]
-    fn kind(self) -> Kind {
-        match (self.0 & (Self::MARK_MASK | Self::KIND_MASK)) ^ Self::MARK {
-            Self::BLOCKED => Kind::Blocked,
-            Self::COUNTING => Kind::Counting,
-            _ => Kind::Classic,
-        }
-    }
-
-    #[inline(always)]
-    fn owner(self) -> Owner {
-        match self.kind() {
-            _ if self.has(Self::BORROWED) => Owner::Caller,
-            _ if self.has(Self::READ_ONLY) => Owner::Mapping,
-            Kind::Classic => Owner::Heap,
-            Kind::Blocked | Kind::Counting => Owner::FramedHeap,
-        }
-    }
-
-    #[inline(always)]
-    fn sharing(self) -> Sharing {
-        if self.has(Self::ONE_WRITER) {
-            Sharing::Nobody
-        } else if self.has(Self::BORROWED) {
-            Sharing::Processes
-        } else {
-            Sharing::Threads
-        }
-    }
-}
-
-/// Why a struct cannot serve a call.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Unusable {
-    Null,
-    NotReady,
-    ReadOnly,
-}
-
 /// A filter that stays the property of its struct.
 pub type Lent<'a, A> = ManuallyDrop<Filter<'a, A>>;
 
 /// # Safety
 /// See [`super`].
 #[inline(always)]
-pub unsafe fn to_read<'a>(handle: *const bloom) -> Result<Lent<'a, ReadOnly>, Unusable> {
+pub unsafe fn to_read<'a>(handle: *const bloom) -> Result<Lent<'a, ReadOnly>, Error> {
     // SAFETY: the caller's promise.
-    unsafe { handle.as_ref().ok_or(Unusable::Null).and_then(|handle| handle.lend(Tag(handle.ready))) }
+    unsafe { handle.as_ref().ok_or(Error::Null).and_then(|handle| handle.lend(Tag(handle.ready))) }
 }
 
 /// # Safety
 /// See [`super`].
 #[inline(always)]
-pub unsafe fn to_write<'a>(handle: *const bloom) -> Result<Lent<'a, Writable>, Unusable> {
+pub unsafe fn to_write<'a>(handle: *const bloom) -> Result<Lent<'a, Writable>, Error> {
     // SAFETY: the caller's promise.
     unsafe {
-        let handle = handle.as_ref().ok_or(Unusable::Null)?;
+        let handle = handle.as_ref().ok_or(Error::Null)?;
         let tag = Tag(handle.ready);
-        if tag.has(Tag::READ_ONLY) { Err(Unusable::ReadOnly) } else { handle.lend(tag) }
+        if tag.has(Tag::READ_ONLY) { Err(Error::ReadOnly) } else { handle.lend(tag) }
     }
 }
 
@@ -153,10 +84,12 @@ impl bloom {
     /// Takes over a writable filter.
     #[inline]
     pub(super) fn hold(&mut self, filter: Filter<'_>, one_writer: bool) {
-        if filter.plan.is_framed() {
+        if filter.plan.is_native() {
             // A view has the stored header in front of its array. This gives the others one too.
             // SAFETY: a framed array has that much room before it. The fields spare its last byte.
-            unsafe { filter.memory.start().sub(native::HEADER_BYTES).cast().write(native::fields(&filter.plan)) };
+            unsafe {
+                filter.memory.start().sub(size_of::<native::Header>()).cast().write(native::Fields::of(&filter.plan))
+            };
         }
         self.describe(filter, if one_writer { Tag::ONE_WRITER } else { 0 });
     }
@@ -184,75 +117,55 @@ impl bloom {
     /// See [`super`].
     #[inline]
     pub(super) unsafe fn release(&mut self) {
-        let tag = Tag(std::mem::take(&mut self.ready));
+        let tag = Tag(core::mem::take(&mut self.ready));
         if tag.0 != 0
-            && let Some(start) = NonNull::new(std::mem::take(&mut self.bf))
+            && let Some(start) = NonNull::new(core::mem::take(&mut self.bf))
         {
             // SAFETY: the tag names the owner, and the struct no longer points to the array.
-            drop(unsafe { Memory::<ReadOnly>::from_raw(start, self.bytes as usize, tag.owner(), tag.sharing()) });
+            drop(unsafe {
+                Memory::<ReadOnly>::from_raw(start, self.plan(tag, start).bytes, tag.owner(), tag.sharing())
+            });
         }
     }
 
-    #[inline(always)]
-    pub(super) fn kind(&self) -> Kind {
-        Tag(self.ready).kind()
-    }
-
-    /// The filter, if it is of this kind. With `kind` a constant, so is all that follows from it.
+    /// A classic filter is what the fields say now. Any other is what the header in front of its
+    /// array says, so a program that writes to the public fields cannot move a probe out of bounds.
     ///
     /// # Safety
-    /// See [`super`].
+    /// `tag` is true of the filter, and `start` is its array.
     #[inline(always)]
-    pub(super) unsafe fn to_read_as<'a>(&self, kind: Kind) -> Option<Lent<'a, ReadOnly>> {
-        let (plain, marked) = (Tag::new(kind, 0), self.ready & (Tag::MARK_MASK | Tag::KIND_MASK));
-        let matches = marked == plain.0 || (kind == Kind::Classic && marked == Tag::MARK);
-        // SAFETY: the caller's promise. Reads do not depend on the flags.
-        if matches { unsafe { self.lend(plain) }.ok() } else { None }
-    }
-
-    /// Like [`bloom::to_read_as`], for a filter that owns its array.
-    ///
-    /// # Safety
-    /// See [`super`].
-    #[inline(always)]
-    pub(super) unsafe fn to_write_as<'a>(&self, kind: Kind, one_writer: bool) -> Option<Lent<'a, Writable>> {
-        let tag = Tag::new(kind, if one_writer { Tag::ONE_WRITER } else { 0 });
-        // SAFETY: the caller's promise.
-        if self.ready == tag.0 { unsafe { self.lend(tag) }.ok() } else { None }
-    }
-
-    /// # Safety
-    /// See [`super`]. `tag` is true of the filter, and allows `A`.
-    #[inline(always)]
-    unsafe fn lend<'a, A>(&self, tag: Tag) -> Result<Lent<'a, A>, Unusable> {
-        let kind = tag.kind();
-        // SAFETY: only this library builds the other kinds, and programs leave their fields alone.
-        unsafe { assert_unchecked(kind == Kind::Classic || !self.bf.is_null()) };
-        let start = NonNull::new(self.bf).filter(|_| tag.0 != 0).ok_or(Unusable::NotReady)?;
-        let (entries, secret) = if kind == Kind::Classic {
-            (self.entries.into(), Secret::NONE)
-        } else {
-            // SAFETY: see `hold`.
-            native::entries_and_secret(unsafe { start.sub(native::HEADER_BYTES).cast::<native::Fields>().as_ref() })
-        };
-        let plan = Plan {
-            kind,
-            entries,
+    unsafe fn plan(&self, tag: Tag, start: NonNull<u8>) -> Plan {
+        if with_layout!(tag.kind(), |L| L::NATIVE) {
+            // SAFETY: `hold` wrote that header from a plan that fits, or a view verified it.
+            return unsafe {
+                let plan = start.sub(size_of::<native::Header>()).cast::<native::Fields>().as_ref().plan_as(tag.kind());
+                assert_unchecked(plan.fits());
+                plan
+            };
+        }
+        Plan {
+            kind: tag.kind(),
+            entries: self.entries.into(),
             error: self.error,
             bits: self.bits,
             bytes: self.bytes as usize,
             hashes: self.hashes,
-            secret,
+            secret: Secret::NONE,
             version: [self.major, self.minor],
             bits_per_entry: self.bpe,
-        };
-        if kind != Kind::Classic {
-            // SAFETY: as for `bf`.
-            unsafe { assert_unchecked(plan.is_sound()) };
-        } else if !plan.is_sound() {
-            return Err(Unusable::NotReady);
         }
-        // SAFETY: a ready struct points to `bytes` bytes, and the tag tells the rest.
+    }
+
+    /// With `tag` a constant, so is all that follows from it.
+    ///
+    /// # Safety
+    /// See [`super`]. `tag` is true of the filter, and allows `A`.
+    #[inline(always)]
+    pub(super) unsafe fn lend<'a, A>(&self, tag: Tag) -> Result<Lent<'a, A>, Error> {
+        let start = NonNull::new(self.bf).filter(|_| tag.0 != 0).ok_or(Error::NotReady)?;
+        // SAFETY: the caller's promise.
+        let plan = Some(unsafe { self.plan(tag, start) }).filter(Plan::fits).ok_or(Error::NotReady)?;
+        // SAFETY: a ready struct points to that many bytes, and the tag tells the rest.
         let memory = unsafe { Memory::from_raw(start, plan.bytes, tag.owner(), tag.sharing()) };
         Ok(ManuallyDrop::new(Filter { plan, memory }))
     }

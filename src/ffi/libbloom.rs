@@ -1,12 +1,14 @@
 //! libbloom 2.0's functions: `include/bloom.h`.
 
-use std::ffi::{c_char, c_int, c_uint, c_void};
-use std::ptr::NonNull;
+use core::ffi::{c_char, c_int, c_uint, c_void};
+use core::ptr::NonNull;
 
 use super::handle::{bloom, to_read, to_write};
+use super::tag::Tag;
 use super::{bytes, complain, file_name, one_key, set_errno};
-use crate::format::{self, FileSource};
-use crate::{Error, Filter, Kind};
+use crate::kind::{Layout, with_layout};
+use crate::sys::File;
+use crate::{Error, Filter};
 
 /// Makes an empty filter for `entries` keys (1000 or more) at a false-positive rate of `error`
 /// (between 0 and 1). Whatever the struct held is overwritten, not freed.
@@ -67,11 +69,9 @@ pub unsafe extern "C" fn bloom_print(bloom: *mut bloom) {
         libc::printf(c" ->bits = %lu\n ->bits per elem = %f\n".as_ptr(), handle.bits, handle.bpe);
         libc::printf(c" ->bytes = %lu (%u KB, %u MB)\n".as_ptr(), handle.bytes, kilobytes, kilobytes / 1024);
         libc::printf(c" ->hash functions = %d\n".as_ptr(), c_int::from(handle.hashes));
-        match handle.kind() {
-            Kind::Classic => 0,
-            Kind::Blocked => libc::printf(c" ->kind = blocked\n".as_ptr()),
-            Kind::Counting => libc::printf(c" ->kind = counting\n".as_ptr()),
-        };
+        with_layout!(Tag(handle.ready).kind(), |L| if L::NATIVE {
+            libc::printf(c" ->kind = %s\n".as_ptr(), L::NAME.as_ptr());
+        });
     }
 }
 
@@ -102,10 +102,10 @@ pub unsafe extern "C" fn bloom_reset(bloom: *mut bloom) -> c_int {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloom_save(bloom: *mut bloom, filename: *mut c_char) -> c_int {
     // SAFETY: the contract of every export.
-    let Some(path) = (unsafe { file_name(filename) }) else { return 1 };
+    let Ok(path) = (unsafe { file_name(filename) }) else { return 1 };
     // SAFETY: as above.
     let Ok(filter) = (unsafe { to_read(bloom) }) else { return 1 };
-    format::save(&filter.plan, filter.memory.cells(), path).inspect_err(|&error| set_errno(error)).is_err().into()
+    filter.save_file(path).inspect_err(|&error| set_errno(error)).is_err().into()
 }
 
 /// Reads a filter that `bloom_save` wrote, in this library or in libbloom 2.0. Whatever the struct
@@ -116,16 +116,16 @@ pub unsafe extern "C" fn bloom_save(bloom: *mut bloom, filename: *mut c_char) ->
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloom_load(bloom: *mut bloom, filename: *mut c_char) -> c_int {
     // SAFETY: the contract of every export.
-    let Some(path) = (unsafe { file_name(filename) }) else { return 1 };
+    let Ok(path) = (unsafe { file_name(filename) }) else { return 1 };
     let Some(handle) = NonNull::new(bloom) else { return 2 };
     // SAFETY: as above.
     let handle = unsafe { bloom::zero(handle) };
-    let loaded = FileSource::open(path)
+    let loaded = File::open(path)
         .map_err(|error| (error, 3))
-        .and_then(|mut file| format::read(&mut file).map_err(|error| (error, load_code(error, file.position()))));
+        .and_then(|mut file| Filter::load_file(&mut file).map_err(|error| (error, load_code(error, file.position()))));
     match loaded {
-        Ok(parts) => {
-            handle.hold(Filter::from_parts(parts), false);
+        Ok(filter) => {
+            handle.hold(filter, false);
             0
         }
         Err((error, code)) => {

@@ -3,8 +3,6 @@
 //!
 //! Every export has one safety contract: a pointer is NULL or valid for what the header says, and a
 //! filter is not initialised, loaded or freed while another call uses it.
-//!
-//! An optimised build has no path that panics, which `tests/library.rs` checks.
 
 #![allow(unsafe_code, non_camel_case_types)]
 
@@ -12,32 +10,43 @@ mod ext;
 mod handle;
 mod libbloom;
 mod one_key;
+mod tag;
 
-use std::ffi::{CStr, c_char, c_int, c_void};
+use core::ffi::{CStr, c_char, c_int, c_void};
 
-use self::handle::{Unusable, bloom};
+use self::handle::bloom;
 use crate::Error;
 
-/// `None` for NULL with a length, and for a length that no object can have.
-///
+/// No call reaches this. `tests/library.rs` shows that the optimiser proves so, and drops it.
+#[cfg(not(any(feature = "std", test)))]
+#[panic_handler]
+fn abort_on_panic(_: &core::panic::PanicInfo<'_>) -> ! {
+    crate::sys::abort()
+}
+
 /// # Safety
 /// `data` is NULL or valid for `len` bytes.
 #[inline(always)]
-unsafe fn bytes<'a>(data: *const c_void, len: usize) -> Option<&'a [u8]> {
-    if data.is_null() || len > isize::MAX as usize {
-        return (len == 0).then_some(&[]);
+unsafe fn bytes<'a>(data: *const c_void, len: usize) -> Result<&'a [u8], Error> {
+    match (data.is_null(), isize::try_from(len)) {
+        // SAFETY: the caller's promise.
+        (false, Ok(_)) => Ok(unsafe { core::slice::from_raw_parts(data.cast(), len) }),
+        (false, Err(_)) => Err(Error::BadLength),
+        (true, Ok(0)) => Ok(&[]),
+        (true, _) => Err(Error::Null),
     }
-    // SAFETY: the caller's promise.
-    Some(unsafe { std::slice::from_raw_parts(data.cast(), len) })
 }
 
-/// `None` for NULL and for the empty string.
+/// Like libbloom's `open`, this is where a call acts on `pthread_cancel`. Once a regular file is
+/// open, that has to wait.
 ///
 /// # Safety
-/// `name` is NULL or a C string.
-unsafe fn file_name<'a>(name: *const c_char) -> Option<&'a CStr> {
+/// `name` is NULL or a C string, and the caller holds nothing yet.
+unsafe fn file_name<'a>(name: *const c_char) -> Result<&'a CStr, Error> {
     // SAFETY: the caller's promise.
-    (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) }).filter(|name| !name.is_empty())
+    unsafe { crate::sys::cancellation_point() };
+    // SAFETY: the caller's promise.
+    (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) }).filter(|name| !name.is_empty()).ok_or(Error::Null)
 }
 
 /// Cleanup after a failed system call may have overwritten `errno`, so it is set last.
@@ -47,14 +56,13 @@ fn set_errno(error: Error) {
         Error::NoMemory => libc::ENOMEM,
         _ => return,
     };
-    // SAFETY: errno's location is valid in every thread.
-    unsafe { *libc::__errno_location() = errno };
+    errno::set_errno(errno::Errno(errno));
 }
 
 /// Prints libbloom's message through C's `stdout`, so that it keeps its place among the program's.
 #[cold]
-fn complain(handle: *const bloom, why: Unusable) -> c_int {
-    if why == Unusable::NotReady {
+fn complain(handle: *const bloom, why: Error) -> c_int {
+    if why == Error::NotReady {
         // SAFETY: the format fits its argument.
         unsafe { libc::printf(c"bloom at %p not initialized!\n".as_ptr(), handle) };
     }

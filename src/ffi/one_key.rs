@@ -1,123 +1,84 @@
-//! `bloom_add` and `bloom_check`. The common case takes some twenty instructions, saves no register
-//! and ends in a jump to its kernel; all else goes to a general function.
+//! `bloom_add` and `bloom_check`. The usual filters take some twenty instructions, save no register
+//! and end in a tail call to their kernel. All else goes to a general function.
 //!
 //! # Safety
 //! Each function has the contract of every export.
 
-use std::ffi::{c_int, c_void};
+use core::ffi::{c_int, c_void};
 
-use super::handle::{bloom, to_read, to_write};
+use super::handle::{Lent, bloom, to_read, to_write};
+use super::tag::Tag;
 use super::{bytes, complain};
-use crate::cpu;
-
-/// Repeats `$body` for each kind, with `$kind` a constant.
-macro_rules! for_each_kind {
-    (|$kind:ident| $body:expr) => {
-        for_each_kind!(|$kind| $body, Classic, Blocked, Counting)
-    };
-    (|$kind:ident| $body:expr, $($name:ident),*) => {$({
-        let $kind = $crate::Kind::$name;
-        $body;
-        // Or LLVM makes a search tree, with a taken branch more on every way.
-        cpu::barrier();
-    })*};
-}
-
-/// The key, unless the pointer or the length is unusual.
-#[inline(always)]
-unsafe fn common_key<'a>(buffer: *const c_void, len: c_int) -> Option<&'a [u8]> {
-    // SAFETY: the contract.
-    (!buffer.is_null() && len >= 0).then(|| unsafe { std::slice::from_raw_parts(buffer.cast(), len as usize) })
-}
+use crate::array::Writable;
+use crate::{Error, Kind};
 
 #[inline(always)]
 pub unsafe fn check(handle: *const bloom, buffer: *const c_void, len: c_int) -> c_int {
+    #[cold]
+    #[inline(never)]
+    unsafe extern "C" fn in_general(handle: *const bloom, buffer: *const c_void, len: c_int) -> c_int {
+        // SAFETY: the contract.
+        unsafe { to_read(handle).and_then(|filter| Ok(filter.check_code(bytes(buffer, len as usize)?))) }
+            .unwrap_or_else(|error| complain(handle, error))
+    }
     // SAFETY: the contract.
     unsafe {
-        if let (Some(handle), Some(key)) = (handle.as_ref(), common_key(buffer, len))
-            && let Some(answer) = check_quickly(handle, key)
-        {
-            return answer;
-        }
-        cpu::unlikely();
-        in_general(handle, buffer, len, check_silently)
+        by_tag(
+            handle,
+            buffer,
+            len,
+            #[inline(always)]
+            |filter, key| filter.check_code(key),
+            in_general,
+        )
     }
 }
 
 #[inline(always)]
 pub unsafe fn add(handle: *const bloom, buffer: *const c_void, len: c_int) -> c_int {
-    // SAFETY: the contract.
-    unsafe {
-        if let (Some(handle), Some(key)) = (handle.as_ref(), common_key(buffer, len))
-            && let Some(answer) = add_quickly(handle, key)
-        {
-            return answer;
-        }
-        cpu::unlikely();
-        in_general(handle, buffer, len, add_silently)
-    }
-}
-
-/// Answers 0 or 1; or -1, without a message, if the struct is unusable.
-pub type Silent = unsafe fn(&bloom, &[u8]) -> c_int;
-
-#[inline(never)]
-pub unsafe fn check_silently(handle: &bloom, key: &[u8]) -> c_int {
-    // SAFETY: the contract.
-    unsafe { check_quickly(handle, key) }.unwrap_or(-1)
-}
-
-#[inline(never)]
-pub unsafe fn add_silently(handle: &bloom, key: &[u8]) -> c_int {
+    #[cold]
     #[inline(never)]
-    unsafe fn slowly(handle: &bloom, key: &[u8]) -> c_int {
+    unsafe extern "C" fn in_general(handle: *const bloom, buffer: *const c_void, len: c_int) -> c_int {
         // SAFETY: the contract.
-        unsafe { to_write(handle) }.map_or(-1, |filter| filter.add(key).into())
+        unsafe { to_write(handle).and_then(|filter| Ok(filter.add(bytes(buffer, len as usize)?).into())) }
+            .unwrap_or_else(|error: Error| complain(handle, error))
     }
     // SAFETY: the contract.
-    unsafe { add_quickly(handle, key).unwrap_or_else(|| slowly(handle, key)) }
+    unsafe {
+        by_tag(
+            handle,
+            buffer,
+            len,
+            #[inline(always)]
+            |filter, key| filter.add_code(filter.memory.sharing(), key),
+            in_general,
+        )
+    }
 }
 
+/// Compiles `usual` once for each usual tag, as a constant.
 #[inline(always)]
-unsafe fn check_quickly(handle: &bloom, key: &[u8]) -> Option<c_int> {
+unsafe fn by_tag(
+    handle: *const bloom,
+    buffer: *const c_void,
+    len: c_int,
+    usual: impl Fn(Lent<'_, Writable>, &[u8]) -> c_int,
+    in_general: unsafe extern "C" fn(*const bloom, *const c_void, c_int) -> c_int,
+) -> c_int {
     // SAFETY: the contract.
     unsafe {
-        // The second pass would serve these too, but an exact tag takes fewer instructions to match.
-        for_each_kind!(|kind| if let Some(filter) = handle.to_write_as(kind, false) {
-            return Some(filter.check_code(key));
-        });
-        for_each_kind!(|kind| if let Some(filter) = handle.to_read_as(kind) {
-            return Some(filter.check_code(key));
-        });
-    }
-    None
-}
-
-#[inline(always)]
-unsafe fn add_quickly(handle: &bloom, key: &[u8]) -> Option<c_int> {
-    // SAFETY: the contract.
-    unsafe {
-        for_each_kind!(|kind| if let Some(filter) = handle.to_write_as(kind, false) {
-            return filter.add_without_turn(key);
-        });
-        for_each_kind!(|kind| if let Some(filter) = handle.to_write_as(kind, true) {
-            return filter.add_without_turn(key);
-        });
-    }
-    None
-}
-
-/// Calls a silent function, and has libbloom's answers for all that can go wrong.
-#[inline(never)]
-unsafe fn in_general(handle: *const bloom, buffer: *const c_void, len: c_int, silent: Silent) -> c_int {
-    // SAFETY: the contract.
-    unsafe {
-        let answer = handle.as_ref().zip(bytes(buffer, len as usize)).map_or(-1, |(handle, key)| silent(handle, key));
-        if answer < 0
-            && let Err(why) = to_read(handle)
-        {
-            return complain(handle, why);
+        if let (Some(handle), false, 0..) = (handle.as_ref(), buffer.is_null(), len) {
+            let key = core::slice::from_raw_parts(buffer.cast(), len as usize);
+            macro_rules! try_kinds {
+                ($($kind:ident),*) => {$(
+                    let tag = Tag::new(Kind::$kind, 0);
+                    if handle.ready == tag.0 && let Ok(filter) = handle.lend(tag) {
+                        return usual(filter, key);
+                    }
+                )*};
+            }
+            try_kinds!(Classic, Blocked, Counting);
         }
-        answer
+        in_general(handle, buffer, len)
     }
 }

@@ -1,12 +1,13 @@
 //! Adding and checking many keys in one call.
 
 use super::Filter;
-use crate::Error;
-use crate::cells::{Sharing, with_writer};
-use crate::probe::{Add, Check, Keys, Packed, batch, with_probe};
-
-/// A writer gives up its turn after this many keys, so that another thread never waits long.
-const KEYS_PER_TURN: usize = 1 << 14;
+use crate::array::{Array, Sharing, with_stores};
+use crate::batch::{self, Keys, Packed, Stages, count_present};
+use crate::error::impossible;
+use crate::hash::Hashes;
+use crate::kind::{Add, Check, Layout, Operation, Probe, with_layout};
+use crate::simd::dispatch;
+use crate::{Error, Plan};
 
 impl<A> Filter<'_, A> {
     /// Checks keys of `key_len` bytes that lie back to back, and returns how many may be present.
@@ -42,17 +43,52 @@ impl<A> Filter<'_, A> {
 
     #[inline]
     fn check_reporting(&self, keys: impl Keys, answers: Option<&mut [bool]>) -> Result<usize, Error> {
-        let report = &mut report_to(answers, keys)?;
-        Ok(if batch::pays(self.plan.bytes, keys.count()) {
-            self.check_batch(keys, report)
-        } else {
-            keys.one_by_one(report, |key| self.check(key))
-        })
+        Ok(self.check_batch(keys, report_to(answers, keys)?))
     }
 
-    pub(crate) fn check_batch(&self, keys: impl Keys, report: &mut dyn FnMut(&[bool])) -> usize {
-        let (plan, cells) = (&self.plan, self.memory.cells());
-        with_probe!(plan, cells, |probe| batch::run(Check, probe, plan, keys, report), else keys.count())
+    #[inline(always)]
+    pub(crate) fn check_batch(&self, keys: impl Keys, report: impl FnMut(&[bool])) -> usize {
+        let probe = |hashes: Hashes<'_>, answers: &mut [bool]| {
+            probe_chunk(Check, &self.plan, self.memory.array(), hashes, answers)
+        };
+        self.batch(
+            keys,
+            report,
+            #[inline(always)]
+            |key| self.check_code(key),
+            true,
+            &probe,
+        )
+    }
+
+    /// `one` answers for a key, and `probe` for a chunk of hashes.
+    #[inline(always)]
+    fn batch(
+        &self,
+        keys: impl Keys,
+        mut report: impl FnMut(&[bool]),
+        one: impl Fn(&[u8]) -> i32,
+        stops_early: bool,
+        probe: &dyn Fn(Hashes<'_>, &mut [bool]) -> usize,
+    ) -> usize {
+        if batch::pays(self.plan.bytes, keys.count()) {
+            return with_layout!(self.plan.kind, |L| in_stages::<L>(
+                &self.plan,
+                self.memory.array(),
+                keys,
+                stops_early,
+                probe,
+                &mut report
+            ));
+        }
+        keys.iter()
+            .map(
+                #[inline(always)]
+                |key| one(key) != 0,
+            )
+            .inspect(|&answer| report(&[answer]))
+            .map(usize::from)
+            .sum()
     }
 }
 
@@ -97,24 +133,74 @@ impl Filter<'_> {
 
     #[inline]
     fn add_reporting(&self, sharing: Sharing, keys: impl Keys, answers: Option<&mut [bool]>) -> Result<usize, Error> {
-        let report = &mut report_to(answers, keys)?;
-        Ok(if batch::pays(self.plan.bytes, keys.count()) {
-            self.add_batch(sharing, keys, report)
-        } else {
-            keys.one_by_one(report, |key| self.add_code(sharing, key) != 0)
-        })
+        Ok(self.add_batch(sharing, keys, report_to(answers, keys)?))
     }
 
-    pub(crate) fn add_batch(&self, sharing: Sharing, mut keys: impl Keys, report: &mut dyn FnMut(&[bool])) -> usize {
-        let mut present = 0;
-        while keys.count() > 0 {
-            let part = keys.part(0, KEYS_PER_TURN);
-            present += with_writer!(self.writer(sharing), |cells| {
-                with_probe!(self.plan, cells, |probe| batch::run(Add, probe, &self.plan, part, report), else part.count())
-            });
-            keys = keys.part(KEYS_PER_TURN, usize::MAX);
+    /// Reading a key runs the caller's `AsRef`, which may start a thread. So the stores are chosen
+    /// anew for each chunk, after its keys are hashed.
+    #[inline(always)]
+    pub(crate) fn add_batch(&self, sharing: Sharing, keys: impl Keys, report: impl FnMut(&[bool])) -> usize {
+        let probe = |hashes: Hashes<'_>, answers: &mut [bool]| {
+            with_stores!(self.memory, sharing, |array| probe_chunk(Add, &self.plan, array, hashes, answers))
+        };
+        self.batch(
+            keys,
+            report,
+            #[inline(always)]
+            |key| self.add_code(sharing, key),
+            false,
+            &probe,
+        )
+    }
+}
+
+#[inline(never)]
+fn in_stages<L: Layout>(
+    plan: &Plan,
+    array: Array<'_>,
+    keys: impl Keys,
+    stops_early: bool,
+    probe: &dyn Fn(Hashes<'_>, &mut [bool]) -> usize,
+    report: &mut dyn FnMut(&[bool]),
+) -> usize {
+    let rounds = L::rounds(plan);
+    let stages = Stages {
+        hash: &|first, firsts, steps| L::hash_all(plan, keys.part(first, firsts.len()), firsts, steps),
+        prefetch: &|depth, hashes| prefetch_chunk::<L>(plan, array, depth, hashes),
+        probe,
+        depths: [if stops_early { rounds.min(L::ROUNDS_TO_REJECT) } else { rounds }, rounds],
+    };
+    stages.run(plan.bytes, keys.count(), report)
+}
+
+#[inline(never)]
+fn prefetch_chunk<L: Layout>(plan: &Plan, array: Array<'_>, depth: u32, hashes: Hashes<'_>) {
+    let Some(probe) = L::probe(plan, array) else { return impossible(()) };
+    hashes.iter().for_each(|hash| probe.prefetch(hash, 0));
+    (1..depth).for_each(|round| hashes.iter().for_each(|hash| probe.prefetch(hash, round)));
+}
+
+#[inline(never)]
+fn probe_chunk<S: Copy>(
+    operation: impl Operation<S>,
+    plan: &Plan,
+    array: Array<'_, S>,
+    hashes: Hashes<'_>,
+    answers: &mut [bool],
+) -> usize {
+    with_layout!(plan.kind, |L| match L::probe(plan, array) {
+        Some(probe) => probe_all(operation, probe, L::rounds(plan), hashes, answers),
+        None => {
+            answers.fill(impossible(true));
+            answers.len()
         }
-        present
+    })
+}
+
+dispatch! {
+    fn probe_all<S>(isa <= AVX512, operation: impl Operation<S>, probe: impl Probe<S>, rounds: u32, hashes: Hashes<'_>, answers: &mut [bool]) -> usize {
+        operation.all(isa, probe, rounds, hashes, answers);
+        count_present(answers)
     }
 }
 

@@ -1,12 +1,19 @@
 //! Adding, checking and removing one key.
-//!
-//! A plan always fits its array. Where the types cannot show that, the answer left over is "maybe
-//! present", so that even a bug could not cause a false negative.
 
 use super::Filter;
-use crate::cells::{Sharing, Writer, with_writer};
-use crate::probe::{Counting, Insert, Probe, with_probe};
-use crate::{Error, Kind};
+use crate::array::{Array, Sharing, with_stores};
+use crate::error::impossible;
+use crate::kind::{Add, Check, Layout, Operation, Remove, with_layout};
+use crate::{Error, Plan};
+
+/// Answers 0 or 1, as do the `_code` methods: see [`Layout::one_key`].
+#[inline(always)]
+fn apply<L: Layout, S: Copy>(operation: impl Operation<S>, plan: &Plan, array: Array<'_, S>, key: &[u8]) -> i32 {
+    match L::probe(plan, array) {
+        Some(probe) => L::one_key(operation, plan, probe, key),
+        None => impossible(1),
+    }
+}
 
 impl<A> Filter<'_, A> {
     /// Whether `key` may be present. False means that it certainly is not.
@@ -16,11 +23,9 @@ impl<A> Filter<'_, A> {
         self.check_code(key.as_ref()) != 0
     }
 
-    /// This and its kin answer as C does: see [`Probe::check_key`].
     #[inline(always)]
     pub(crate) fn check_code(&self, key: &[u8]) -> i32 {
-        let (rounds, secret) = (self.plan.rounds(), self.plan.secret);
-        with_probe!(self.plan, self.memory.cells(), |probe| probe.check_key(rounds, secret, key), else 1)
+        with_layout!(self.plan.kind, |L| apply::<L, _>(Check, &self.plan, self.memory.array(), key))
     }
 }
 
@@ -70,30 +75,17 @@ impl Filter<'_> {
 
     #[inline(always)]
     pub(crate) fn add_code(&self, sharing: Sharing, key: &[u8]) -> i32 {
-        self.add_with(self.writer(sharing), key)
-    }
-
-    /// `None` if the add needs a turn, and so has work left to do after its last call.
-    #[cfg(feature = "capi")]
-    #[inline(always)]
-    pub(crate) fn add_without_turn(&self, key: &[u8]) -> Option<i32> {
-        Some(self.add_with(self.memory.writer_without_turn(self.memory.sharing(), self.takes_turns())?, key))
-    }
-
-    #[inline(always)]
-    fn add_with(&self, writer: Writer<'_>, key: &[u8]) -> i32 {
-        let (rounds, secret) = (self.plan.rounds(), self.plan.secret);
-        with_writer!(writer, |cells| with_probe!(self.plan, cells, |probe| probe.add_key(rounds, secret, key), else 1))
+        with_layout!(self.plan.kind, |L| with_stores!(self.memory, sharing, |array| apply::<L, _>(
+            Add, &self.plan, array, key
+        )))
     }
 
     #[inline(always)]
     pub(crate) fn remove_code(&self, sharing: Sharing, key: &[u8]) -> Result<i32, Error> {
-        if self.plan.kind != Kind::Counting {
-            return Err(Error::WrongKind);
-        }
-        Ok(with_writer!(self.writer(sharing), |cells| match Counting::new(cells) {
-            Some(probe) => probe.remove_key(self.plan.rounds(), self.plan.secret, key),
-            None => 0,
-        }))
+        with_layout!(self.plan.kind, |L| if L::REMOVES {
+            Ok(with_stores!(self.memory, sharing, |array| apply::<L, _>(Remove, &self.plan, array, key)))
+        } else {
+            Err(Error::WrongKind)
+        })
     }
 }

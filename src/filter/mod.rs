@@ -1,14 +1,19 @@
 //! The safe API: one type over the three kinds.
 
 mod batch;
+mod buffers;
+#[cfg(any(feature = "std", feature = "capi"))]
+mod files;
+#[cfg(feature = "std")]
+mod io;
 mod keys;
+mod planning;
 mod sets;
 mod stats;
-mod storage;
 
 pub use stats::Stats;
 
-use crate::cells::{Heap, Memory, ReadOnly, Sharing, Writable, Writer};
+use crate::array::{Heap, Memory, ReadOnly, Writable};
 use crate::{Error, Kind, Params, Plan};
 
 /// A Bloom filter of any [`Kind`].
@@ -43,7 +48,7 @@ impl Filter<'static> {
     /// [`Error::NoMemory`].
     #[inline]
     pub fn new(plan: &Plan) -> Result<Self, Error> {
-        Ok(Self { plan: *plan, memory: Heap::zeroed(plan.bytes, plan.is_framed())?.into_memory() })
+        Ok(Self { plan: *plan, memory: Heap::zeroed(plan.bytes, plan.is_native())?.into_memory() })
     }
 
     /// The filter of libbloom's `bloom_init2`.
@@ -80,18 +85,7 @@ impl<'a> Filter<'a> {
     /// # Errors
     /// [`Error::BufferTooSmall`] if it is shorter than [`Plan::memory_needed`].
     pub fn new_in(plan: &Plan, memory: &'a mut [u8]) -> Result<Self, Error> {
-        Ok(Self { plan: *plan, memory: Memory::within(memory, plan.bytes, plan.is_framed())? })
-    }
-
-    #[inline(always)]
-    fn writer(&self, sharing: Sharing) -> Writer<'_> {
-        self.memory.writer(sharing, self.takes_turns())
-    }
-
-    /// The other kinds need so few atomics that they stay free of locks.
-    #[inline(always)]
-    fn takes_turns(&self) -> bool {
-        self.plan.kind == Kind::Classic
+        Ok(Self { plan: *plan, memory: Memory::within(memory, plan.bytes, plan.is_native())? })
     }
 }
 
@@ -110,14 +104,14 @@ impl<'a, A> Filter<'a, A> {
     /// # Errors
     /// [`Error::NoMemory`].
     pub fn try_clone(&self) -> Result<Filter<'static>, Error> {
-        let mut array = Heap::with_capacity(self.plan.bytes, self.plan.is_framed())?;
-        array.append(self.memory.cells());
+        let mut array = Heap::with_capacity(self.plan.bytes, self.plan.is_native())?;
+        array.append(self.memory.array());
         Ok(Filter { plan: self.plan, memory: array.into_memory() })
     }
 }
 
-impl<A> std::fmt::Debug for Filter<'_, A> {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl<A> core::fmt::Debug for Filter<'_, A> {
+    fn fmt(&self, formatter: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
         formatter.debug_struct("Filter").field("plan", &self.plan).finish_non_exhaustive()
     }
 }

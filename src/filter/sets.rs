@@ -1,18 +1,14 @@
 //! Operations on a filter as a whole set.
 
 use super::Filter;
-use crate::cells::{Cells, Combine, Mode, Sharing, with_writer};
-use crate::cpu::dispatch;
-use crate::probe::combine::{BitAnd, BitOr, CappedSum, Minimum};
-use crate::{Error, Kind, Plan};
-
-/// A writer gives up its turn after this many bytes, so that another thread never waits long.
-const BYTES_PER_TURN: usize = 1 << 20;
+use crate::array::{Sharing, with_stores};
+use crate::kind::{Layout, SetOperation, with_layout};
+use crate::{Error, Plan};
 
 impl Filter<'_> {
     /// Empties the filter. A key that is added meanwhile may count as added before.
     pub fn reset(&self) {
-        with_writer!(self.writer(self.memory.sharing()), |cells| cells.clear());
+        with_stores!(self.memory, self.memory.sharing(), |array| array.clear());
     }
 
     /// Adds every key of `other`. Counting filters add their counts.
@@ -20,7 +16,7 @@ impl Filter<'_> {
     /// # Errors
     /// [`Error::Mismatch`] unless both have the same plan.
     pub fn merge<A>(&self, other: &Filter<'_, A>) -> Result<(), Error> {
-        self.combine(self.memory.sharing(), other, BitOr, CappedSum)
+        self.combine(self.memory.sharing(), other, SetOperation::Merge)
     }
 
     /// [`merge`](Filter::merge) without atomics.
@@ -28,7 +24,7 @@ impl Filter<'_> {
     /// # Errors
     /// As for `merge`.
     pub fn merge_mut<A>(&mut self, other: &Filter<'_, A>) -> Result<(), Error> {
-        self.combine(Sharing::Nobody, other, BitOr, CappedSum)
+        self.combine(Sharing::Nobody, other, SetOperation::Merge)
     }
 
     /// Keeps the keys that `other` has too. Counting filters keep the lower count.
@@ -38,7 +34,7 @@ impl Filter<'_> {
     /// # Errors
     /// [`Error::Mismatch`] unless both have the same plan.
     pub fn intersect<A>(&self, other: &Filter<'_, A>) -> Result<(), Error> {
-        self.combine(self.memory.sharing(), other, BitAnd, Minimum)
+        self.combine(self.memory.sharing(), other, SetOperation::Intersect)
     }
 
     /// [`intersect`](Filter::intersect) without atomics.
@@ -46,34 +42,17 @@ impl Filter<'_> {
     /// # Errors
     /// As for `intersect`.
     pub fn intersect_mut<A>(&mut self, other: &Filter<'_, A>) -> Result<(), Error> {
-        self.combine(Sharing::Nobody, other, BitAnd, Minimum)
+        self.combine(Sharing::Nobody, other, SetOperation::Intersect)
     }
 
-    fn combine<A>(
-        &self,
-        sharing: Sharing,
-        other: &Filter<'_, A>,
-        bits: impl Combine,
-        counters: impl Combine,
-    ) -> Result<(), Error> {
+    fn combine<A>(&self, sharing: Sharing, other: &Filter<'_, A>, how: SetOperation) -> Result<(), Error> {
         // Like libbloom, this ignores `bits_per_entry`, which hand-built filters leave unset.
         let [ours, theirs] = [self.plan, other.plan].map(|plan| Plan { bits_per_entry: 0.0, ..plan });
         if ours != theirs {
             return Err(Error::Mismatch);
         }
-        for offset in (0..self.plan.bytes).step_by(BYTES_PER_TURN) {
-            let theirs = other.memory.cells().part(offset, BYTES_PER_TURN);
-            with_writer!(self.writer(sharing), |ours| match self.plan.kind {
-                Kind::Classic | Kind::Blocked => combine_cells(ours.part(offset, BYTES_PER_TURN), theirs, bits),
-                Kind::Counting => combine_cells(ours.part(offset, BYTES_PER_TURN), theirs, counters),
-            });
-        }
+        let theirs = other.memory.array();
+        with_layout!(self.plan.kind, |L| with_stores!(self.memory, sharing, |ours| L::combine(how, ours, theirs)));
         Ok(())
-    }
-}
-
-dispatch! {
-    fn combine_cells(isa <= VECTOR, ours: Cells<'_, impl Mode>, theirs: Cells<'_>, rule: impl Combine) {
-        ours.combine(isa, theirs, rule);
     }
 }

@@ -1,10 +1,7 @@
 //! What a filter's contents say about it.
 
 use super::Filter;
-use crate::Kind;
-use crate::probe::census::{self, BlockCensus};
-use crate::sizing::blocks::{self, LANES, Layout};
-use crate::sizing::classic::{REGIONS, Spread};
+use crate::kind::{Estimate, Layout, with_layout};
 
 /// From this rate on, a filter rejects next to nothing.
 const SATURATED_RATE: f64 = 0.999;
@@ -38,47 +35,10 @@ impl<A> Filter<'_, A> {
     /// # Ok::<(), bloom::Error>(())
     /// ```
     pub fn stats(&self) -> Stats {
-        let cells = self.memory.cells();
-        let (fill, keys, error) = match self.plan.kind {
-            Kind::Classic => self.measure_classic(),
-            Kind::Blocked => self.measure_blocks(Layout::BLOCKED, census::of_blocked(cells)),
-            Kind::Counting => self.measure_blocks(Layout::COUNTING, census::of_counting(cells)),
-        };
+        let Estimate { fill, keys, error } =
+            with_layout!(self.plan.kind, |L| L::estimate(&self.plan, self.memory.array()));
         let (capacity, saturated) = (self.plan.entries as f64, error >= SATURATED_RATE);
-        let too_many = keys > capacity + (0.02 * capacity).max(3.0 * capacity.sqrt());
+        let too_many = keys > capacity + (0.02 * capacity).max(3.0 * libm::sqrt(capacity));
         Stats { fill, keys, error, overfull: capacity > 0.0 && too_many, saturated }
     }
-
-    fn measure_classic(&self) -> (f64, f64, f64) {
-        let spread = Spread::new(self.plan.bits, self.plan.hashes);
-        let (mut fills, mut set_bits, mut probes) = ([0.0; REGIONS], 0, 0.0);
-        for (region, fill) in fills.iter_mut().enumerate().take_while(|(region, _)| spread.bits_in(*region) > 0) {
-            let bits = spread.bits_in(region);
-            let set = census::of_bits(
-                self.memory.cells().part(region * (spread.region_bits() / 8) as usize, usize::MAX),
-                bits,
-            );
-            *fill = set as f64 / bits as f64;
-            set_bits += set;
-            probes += draws_to_fill(set as f64, bits as f64);
-        }
-        let keys = probes / f64::from(self.plan.hashes);
-        (set_bits as f64 / self.plan.bits as f64, keys, spread.rate(&fills, keys))
-    }
-
-    fn measure_blocks(&self, layout: Layout, census: BlockCensus) -> (f64, f64, f64) {
-        let block_count = (self.plan.bits / layout.block_bits) as f64;
-        let (cells, rounds) = (block_count * layout.cells_per_block(), self.plan.hashes / LANES);
-        let keys = draws_to_fill(census.set_cells as f64, cells) / f64::from(self.plan.hashes);
-        let picks = block_count * f64::from(layout.cells_per_lane).powi(LANES.into());
-        let one_round = census.passing_picks / picks + keys * f64::from(rounds) / block_count * blocks::SAME_CELLS;
-        let error = one_round.powi(rounds.into()) + blocks::collision_rate(keys, self.plan.secret.is_wide());
-        (census.set_cells as f64 / cells, keys, error.min(1.0))
-    }
-}
-
-/// How many random draws it takes, on average, to hit `set` of `cells` cells.
-fn draws_to_fill(set: f64, cells: f64) -> f64 {
-    // A full array counts as half a cell short, which keeps the estimate finite.
-    cells * -(-set.min(cells - 0.5) / cells).ln_1p()
 }

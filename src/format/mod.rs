@@ -4,87 +4,73 @@
 //! everything else.
 
 mod classic;
-mod file;
 pub mod native;
 mod read;
-mod save;
-mod target;
 mod write;
 
-pub use file::{FileSource, map};
-pub use read::{Source, read, view};
-pub use save::save;
-pub use write::{scratch_for, stored_len, write_to_slice, write_to_stream};
+pub use read::{Source, read, read_header, verify, view};
+pub use write::{Encoder, stored_len, write_to_slice};
+use zerocopy::little_endian::U32;
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
-use crate::cpu::Crc;
-use crate::sizing::{Kind, Plan};
+use crate::Plan;
+use crate::simd::Crc;
 
 /// Arrays move in pieces, each checksummed while it is still in L2.
 const PIECE_BYTES: usize = 256 << 10;
-const SEAL_BYTES: usize = 8;
-/// The upper half of a seal. Bits 48 to 55 of a user address are 0, so libbloom's pointer never has it.
-const SEAL_TAG: [u8; 4] = *b"CRC1";
 
-type Seal = [u8; SEAL_BYTES];
+#[derive(Clone, Copy, Default, PartialEq, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
+#[repr(C)]
+struct Seal {
+    checksum: U32,
+    tag: [u8; 4],
+}
 
-fn seal(Crc(checksum): Crc) -> Seal {
-    (u64::from(u32::from_le_bytes(SEAL_TAG)) << 32 | u64::from(checksum)).to_le_bytes()
+impl Seal {
+    /// Bits 48 to 55 of a user address are 0, so the pointer that libbloom has there never looks like this.
+    const TAG: [u8; 4] = *b"CRC1";
+
+    fn new(Crc(checksum): Crc) -> Self {
+        Self { checksum: checksum.into(), tag: Self::TAG }
+    }
 }
 
 /// The bytes in front of the array, in either format.
 #[derive(Clone, Copy)]
-enum Header {
-    Classic([u8; classic::HEADER_BYTES]),
-    Native([u8; native::HEADER_BYTES]),
+pub enum Header {
+    Classic(classic::Header),
+    Native(native::Header),
 }
 
 impl Header {
     fn of(plan: &Plan) -> Self {
-        match plan.kind {
-            Kind::Classic => Self::Classic(classic::encode(plan)),
-            Kind::Blocked | Kind::Counting => Self::Native(native::encode(plan)),
-        }
+        if plan.is_native() { Self::Native(native::Header::of(plan)) } else { Self::Classic(classic::Header::of(plan)) }
     }
 
-    fn bytes(&self) -> &[u8] {
+    pub fn bytes(&self) -> &[u8] {
         match self {
-            Self::Classic(bytes) => bytes,
-            Self::Native(bytes) => bytes,
+            Self::Classic(header) => header.as_bytes(),
+            Self::Native(header) => header.as_bytes(),
         }
     }
 
     fn seal(&self) -> Seal {
-        self.bytes().last_chunk().copied().unwrap_or_default()
+        let (Self::Classic(classic::Header { seal, .. }) | Self::Native(native::Header { seal, .. })) = self;
+        *seal
     }
 
-    fn sealed(mut self, checksum: Crc) -> Self {
-        match &mut self {
-            Self::Classic(bytes) => put(bytes, classic::HEADER_BYTES - SEAL_BYTES, seal(checksum)),
-            Self::Native(bytes) => put(bytes, native::HEADER_BYTES - SEAL_BYTES, seal(checksum)),
-        }
-        self
+    fn set_seal(&mut self, checksum: Crc) {
+        let (Self::Classic(classic::Header { seal, .. }) | Self::Native(native::Header { seal, .. })) = self;
+        *seal = Seal::new(checksum);
     }
 
-    /// Files from libbloom itself have a pointer in place of the seal.
-    fn has_checksum(&self) -> bool {
-        matches!(self, Self::Native(_)) || self.seal().ends_with(&SEAL_TAG)
+    /// A checksum that has taken in the header, and awaits the array. `None` for a file from
+    /// libbloom itself, which has a pointer in place of the seal.
+    pub fn expected_checksum(&self) -> Option<Crc> {
+        (matches!(self, Self::Native(_)) || self.seal().tag == Seal::TAG).then(|| self.start_checksum())
     }
 
-    /// A checksum that has taken in the header, and awaits the array.
     fn start_checksum(&self) -> Crc {
-        Crc::of(self.bytes().split_last_chunk::<SEAL_BYTES>().map_or(&[], |(fields, _)| fields))
-    }
-}
-
-/// The field at `offset`, or zeros if the header ends before it does.
-#[inline(always)]
-fn get<const N: usize>(header: &[u8], offset: usize) -> [u8; N] {
-    header.get(offset..).and_then(<[u8]>::first_chunk).copied().unwrap_or([0; N])
-}
-
-#[inline(always)]
-fn put<const N: usize>(header: &mut [u8], offset: usize, value: [u8; N]) {
-    if let Some(field) = header.get_mut(offset..).and_then(<[u8]>::first_chunk_mut) {
-        *field = value;
+        Crc::of(self.bytes().split_last_chunk::<{ size_of::<Seal>() }>().map_or(&[], |(fields, _)| fields))
     }
 }

@@ -1,10 +1,11 @@
 //! From bytes to a plan and its array.
 
-use super::{Header, PIECE_BYTES, SEAL_BYTES, classic, get, native, seal};
-use crate::Error;
-use crate::cells::{Heap, Memory, ReadOnly, Writable};
-use crate::cpu::Crc;
-use crate::sizing::Plan;
+use zerocopy::{FromBytes, FromZeros, IntoBytes};
+
+use super::{Header, PIECE_BYTES, Seal, classic, native};
+use crate::array::{Heap, Memory, ReadOnly, Writable};
+use crate::simd::Crc;
+use crate::{Error, Plan};
 
 /// Where a stored filter comes from.
 pub trait Source {
@@ -46,8 +47,8 @@ pub fn read<S: Source>(source: &mut S) -> Result<(Plan, Memory<'static, Writable
     let (plan, header) = read_header(source)?;
     // A stream earns its memory: the array grows with the bytes that really arrive.
     let first_capacity = if source.remaining().is_some() { plan.bytes } else { plan.bytes.min(PIECE_BYTES) };
-    let mut array = Heap::with_capacity(first_capacity, plan.is_framed())?;
-    let mut checksum = header.has_checksum().then(|| header.start_checksum());
+    let mut array = Heap::with_capacity(first_capacity, plan.is_native())?;
+    let mut checksum = header.expected_checksum();
     while array.len() < plan.bytes {
         if array.room() == 0 {
             array.grow(plan.bytes.min(array.len() * 2))?;
@@ -71,8 +72,7 @@ pub fn read<S: Source>(source: &mut S) -> Result<(Plan, Memory<'static, Writable
 pub fn view(mut bytes: &[u8]) -> Result<(Plan, Memory<'_, ReadOnly>), Error> {
     let (plan, header) = read_header(&mut bytes)?;
     let (array, mut rest) = bytes.split_at_checked(plan.bytes).ok_or(Error::Truncated)?;
-    if header.has_checksum() {
-        let mut checksum = header.start_checksum();
+    if let Some(mut checksum) = header.expected_checksum() {
         checksum.update(array);
         verify(&header, checksum, &mut rest)?;
     }
@@ -80,17 +80,19 @@ pub fn view(mut bytes: &[u8]) -> Result<(Plan, Memory<'_, ReadOnly>), Error> {
 }
 
 /// Also refuses a header that claims more than the source has left.
-pub(super) fn read_header<S: Source>(source: &mut S) -> Result<(Plan, Header), S::Error> {
-    let mut buffer = [0; classic::HEADER_BYTES];
-    let mut len = fill(source, &mut buffer[..native::HEADER_BYTES])?;
+pub fn read_header<S: Source>(source: &mut S) -> Result<(Plan, Header), S::Error> {
+    let mut buffer = [0; size_of::<classic::Header>()];
+    let mut len = fill(source, &mut buffer[..size_of::<native::Header>()])?;
     let starts_like = |magic: &[u8]| buffer.iter().take(len).zip(magic).all(|(a, b)| a == b);
-    let (plan, header) = if starts_like(native::MAGIC) {
-        (native::decode(buffer.get(..len).unwrap_or_default())?, Header::Native(get(&buffer, 0)))
-    } else if starts_like(classic::MAGIC) {
-        if len == native::HEADER_BYTES {
-            len += fill(source, &mut buffer[native::HEADER_BYTES..])?;
+    let (plan, header) = if starts_like(&native::MAGIC) {
+        let (header, _) = native::Header::read_from_prefix(&buffer).map_err(|_| Error::Truncated)?;
+        (header.plan(len)?, Header::Native(header))
+    } else if starts_like(&classic::MAGIC) {
+        if len == size_of::<native::Header>() {
+            len += fill(source, &mut buffer[size_of::<native::Header>()..])?;
         }
-        (classic::decode(buffer.get(..len).unwrap_or_default())?, Header::Classic(buffer))
+        let header: classic::Header = zerocopy::transmute!(buffer);
+        (header.plan(len)?, Header::Classic(header))
     } else {
         return Err(Error::NotAFilter.into());
     };
@@ -100,10 +102,10 @@ pub(super) fn read_header<S: Source>(source: &mut S) -> Result<(Plan, Header), S
     Ok((plan, header))
 }
 
-/// `rest` follows the array. It is read only if the header's seal is wrong: see `write_to_stream`.
-pub(super) fn verify<S: Source>(header: &Header, checksum: Crc, rest: &mut S) -> Result<(), S::Error> {
-    let mut late_seal = [0; SEAL_BYTES];
-    if header.seal() == seal(checksum) || (fill(rest, &mut late_seal)? == SEAL_BYTES && late_seal == seal(checksum)) {
+/// `rest` follows the array. It is read only if the header's seal is wrong: see [`Encoder::stream`](super::Encoder::stream).
+pub fn verify<S: Source>(header: &Header, checksum: Crc, rest: &mut S) -> Result<(), S::Error> {
+    let (right, mut late) = (Seal::new(checksum), Seal::new_zeroed());
+    if header.seal() == right || (fill(rest, late.as_mut_bytes())? == size_of::<Seal>() && late == right) {
         Ok(())
     } else {
         Err(Error::Damaged.into())

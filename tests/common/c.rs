@@ -2,11 +2,12 @@
 //!
 //! `BLOOM_BUILD` names the build folder, and `BLOOM_RUNNER` a command to run the programs under.
 
-use std::env;
 use std::ffi::OsStr;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
+use std::{env, thread};
 
 use super::in_project;
 
@@ -30,6 +31,10 @@ pub fn output_of(command: &mut Command) -> String {
     let output = command.output().unwrap_or_else(|error| panic!("{line:?}: {error}"));
     let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     assert!(output.status.success(), "{line:?}: {}\n{stdout}{stderr}", output.status);
+    // Past the harness, which shows nothing of a test that passes.
+    for skip in stderr.lines().filter(|line| line.starts_with("skipped: ")) {
+        writeln!(io::stderr(), "{}: {skip}", thread::current().name().unwrap_or_default()).unwrap();
+    }
     stdout
 }
 
@@ -42,7 +47,7 @@ pub fn compiler() -> Command {
 
 /// A compiled program, and the folder that it runs in.
 pub struct Program {
-    path: PathBuf,
+    pub path: PathBuf,
     pub folder: tempfile::TempDir,
     _home: tempfile::TempDir,
 }

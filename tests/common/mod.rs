@@ -7,7 +7,7 @@ pub mod markdown;
 
 use std::path::{Path, PathBuf};
 
-use bloom::{Filter, Kind, Params};
+use bloom::{Error, Filter, Kind, Params, View};
 
 pub const KINDS: [Kind; 3] = [Kind::Classic, Kind::Blocked, Kind::Counting];
 
@@ -43,6 +43,12 @@ pub fn stored<A>(filter: &Filter<'_, A>) -> Vec<u8> {
 /// The array, without the header.
 pub fn array<A>(filter: &Filter<'_, A>) -> Vec<u8> {
     stored(filter).split_off(filter.serialized_len() - filter.plan().bytes())
+}
+
+#[allow(unsafe_code)]
+pub fn map(path: impl AsRef<Path>) -> Result<View<'static>, Error> {
+    // SAFETY: no test writes to a file while it has it mapped, except through `save`.
+    unsafe { View::map(path) }
 }
 
 pub fn random_bytes(random: &mut fastrand::Rng, len: usize) -> Vec<u8> {

@@ -1,14 +1,12 @@
 //! Many keys in one call.
 
-use std::ffi::c_void;
-use std::slice;
+use core::ffi::c_void;
+use core::slice;
 
-use super::codes::{BLOOMX_ELENGTH, Failure};
 use super::{bytes, status};
+use crate::Error;
+use crate::batch::{Keys, Packed};
 use crate::ffi::handle::{bloom, to_read, to_write};
-use crate::ffi::one_key::{Silent, add_silently, check_silently};
-use crate::probe::batch::pays;
-use crate::probe::{Keys, Packed};
 
 /// One key of a batch. `data` may be NULL if `len` is 0.
 #[repr(C)]
@@ -88,57 +86,28 @@ pub unsafe extern "C" fn bloomx_check_keys(
 /// # Safety
 /// See [`crate::ffi`]; this and the functions below pass its contract on.
 #[inline(always)]
-unsafe fn add(handle: *mut bloom, keys: impl Keys, answers: *mut u8) -> Result<i64, Failure> {
+unsafe fn add(handle: *mut bloom, keys: impl Keys, answers: *mut u8) -> Result<i64, Error> {
     // SAFETY: the caller's promise.
-    unsafe { as_loop(handle, keys, answers, add_silently).map_or_else(|| add_in_stages(handle, keys, answers), Ok) }
+    let (filter, report) = unsafe { (to_write(handle)?, report_to(answers)) };
+    Ok(filter.add_batch(filter.memory.sharing(), keys, report) as i64)
 }
 
 #[inline(always)]
-unsafe fn check(handle: *const bloom, keys: impl Keys, answers: *mut u8) -> Result<i64, Failure> {
+unsafe fn check(handle: *const bloom, keys: impl Keys, answers: *mut u8) -> Result<i64, Error> {
     // SAFETY: the caller's promise.
-    unsafe { as_loop(handle, keys, answers, check_silently).map_or_else(|| check_in_stages(handle, keys, answers), Ok) }
-}
-
-/// A few keys take the way of `bloom_add`. `None` leaves the batch, or its error, to the stages.
-#[inline(always)]
-unsafe fn as_loop(handle: *const bloom, keys: impl Keys, answers: *mut u8, one_key: Silent) -> Option<i64> {
-    // SAFETY: the caller's promise.
-    unsafe {
-        let handle = handle.as_ref().filter(|handle| keys.count() > 0 && !pays(handle.bytes as usize, keys.count()))?;
-        let (mut present, mut report) = (0, report_to(answers));
-        for key in keys.iter() {
-            // If any key fails, the first does.
-            let answer = u8::try_from(one_key(handle, key)).ok()?;
-            report(&[answer != 0]);
-            present += i64::from(answer);
-        }
-        Some(present)
-    }
-}
-
-#[inline(never)]
-unsafe fn add_in_stages(handle: *mut bloom, keys: impl Keys, answers: *mut u8) -> Result<i64, Failure> {
-    // SAFETY: the caller's promise.
-    let (filter, mut report) = unsafe { (to_write(handle)?, report_to(answers)) };
-    Ok(filter.add_batch(filter.memory.sharing(), keys, &mut report) as i64)
-}
-
-#[inline(never)]
-unsafe fn check_in_stages(handle: *const bloom, keys: impl Keys, answers: *mut u8) -> Result<i64, Failure> {
-    // SAFETY: the caller's promise.
-    Ok(unsafe { to_read(handle)?.check_batch(keys, &mut report_to(answers)) } as i64)
+    Ok(unsafe { to_read(handle)?.check_batch(keys, report_to(answers)) } as i64)
 }
 
 #[inline(always)]
-unsafe fn packed<'a>(keys: *const c_void, key_len: usize, count: usize) -> Result<Packed<'a>, Failure> {
-    let len = key_len.checked_mul(count).filter(|_| isize::try_from(count).is_ok()).ok_or(Failure(BLOOMX_ELENGTH))?;
+unsafe fn packed<'a>(keys: *const c_void, key_len: usize, count: usize) -> Result<Packed<'a>, Error> {
+    let len = key_len.checked_mul(count).filter(|_| isize::try_from(count).is_ok()).ok_or(Error::BadLength)?;
     // SAFETY: the caller's promise.
-    Packed::new(unsafe { bytes(keys, len) }?, key_len, count).ok_or(Failure(BLOOMX_ELENGTH))
+    Packed::new(unsafe { bytes(keys, len) }?, key_len, count).ok_or(Error::BadLength)
 }
 
 /// Looks at every key first, so that a bad one stops the batch before it changes anything.
 #[inline(always)]
-unsafe fn listed<'a>(keys: *const bloomx_key, count: usize) -> Result<&'a [ValidKey], Failure> {
+unsafe fn listed<'a>(keys: *const bloomx_key, count: usize) -> Result<&'a [ValidKey], Error> {
     // SAFETY: the caller's promise; `bytes` checks the array and then each key.
     unsafe {
         if bytes(keys.cast(), count.saturating_mul(size_of::<bloomx_key>()))?.is_empty() {

@@ -1,11 +1,10 @@
 //! Removal, copies, intersection and statistics.
 
-use std::ffi::{c_int, c_void};
-use std::ptr::{self, NonNull};
+use core::ffi::{c_int, c_void};
+use core::ptr::{self, NonNull};
 
-use super::codes::{BLOOMX_ENULL, Failure};
-use super::init::kind_code;
 use super::{bytes, fill, status};
+use crate::Error;
 use crate::ffi::handle::{bloom, to_read, to_write};
 
 /// A filter as it stands now.
@@ -41,7 +40,7 @@ pub unsafe extern "C" fn bloomx_remove(bloom: *mut bloom, key: *const c_void, le
     status(|| {
         // SAFETY: the contract of every export.
         let (filter, key) = unsafe { (to_write(bloom)?, bytes(key, len)?) };
-        Ok(filter.remove_code(filter.memory.sharing(), key)?)
+        filter.remove_code(filter.memory.sharing(), key)
     })
 }
 
@@ -52,9 +51,9 @@ pub unsafe extern "C" fn bloomx_copy(dest: *mut bloom, src: *const bloom) -> c_i
     // SAFETY: the contract of every export.
     unsafe {
         if ptr::eq(dest, src) {
-            return status(|| Ok(to_write(src).map(|_| 0)?));
+            return status(|| to_write(src).map(|_| 0));
         }
-        fill(dest, || Ok(to_read(src)?.try_clone()?), |handle, copy| handle.hold(copy, false))
+        fill(dest, || to_read(src)?.try_clone(), |handle, copy| handle.hold(copy, false))
     }
 }
 
@@ -63,7 +62,7 @@ pub unsafe extern "C" fn bloomx_copy(dest: *mut bloom, src: *const bloom) -> c_i
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_intersect(dest: *mut bloom, src: *const bloom) -> c_int {
     // SAFETY: the contract of every export.
-    status(|| Ok(unsafe { to_write(dest)?.intersect(&*to_read(src)?) }.map(|()| 0)?))
+    status(|| unsafe { to_write(dest)?.intersect(&*to_read(src)?) }.map(|()| 0))
 }
 
 /// Reads the whole array once, and fills `stats`.
@@ -72,10 +71,10 @@ pub unsafe extern "C" fn bloomx_stats(bloom: *const bloom, stats: *mut bloomx_st
     status(|| {
         // SAFETY: the contract of every export.
         let filter = unsafe { to_read(bloom) }?;
-        let stats = NonNull::new(stats).ok_or(Failure(BLOOMX_ENULL))?;
+        let stats = NonNull::new(stats).ok_or(Error::Null)?;
         let (plan, now) = (filter.plan, filter.stats());
         let filled = bloomx_stats {
-            kind: kind_code(plan.kind),
+            kind: plan.kind as u32,
             entries: plan.entries,
             bytes: plan.bytes as u64,
             fill: now.fill,

@@ -1,9 +1,9 @@
 //! Planning and making filters.
 
-use std::ffi::{c_int, c_void};
+use core::ffi::{c_int, c_void};
 
-use super::codes::{BLOOMX_ENULL, BLOOMX_ERANGE, Failure};
 use super::{bytes_mut, fill, status};
+use crate::Error;
 use crate::ffi::handle::bloom;
 use crate::{Filter, Kind, Params, Plan};
 
@@ -13,6 +13,12 @@ pub const BLOOMX_BLOCKED: u32 = 0;
 pub const BLOOMX_COUNTING: u32 = 1;
 /// A kind: libbloom 2.0's bits, answers and files.
 pub const BLOOMX_CLASSIC: u32 = 2;
+
+const _: () = assert!(
+    BLOOMX_BLOCKED == Kind::Blocked as u32
+        && BLOOMX_COUNTING == Kind::Counting as u32
+        && BLOOMX_CLASSIC == Kind::Classic as u32
+);
 
 /// A flag: the caller promises that no two writes overlap, so writes skip the atomics. Checks may
 /// still run beside a write. The flag is not stored in files or copies.
@@ -41,25 +47,19 @@ pub struct bloomx_params {
     pub reserved: [u64; 4],
 }
 
-const KINDS: [(u32, Kind); 3] =
-    [(BLOOMX_BLOCKED, Kind::Blocked), (BLOOMX_COUNTING, Kind::Counting), (BLOOMX_CLASSIC, Kind::Classic)];
-
-pub(super) fn kind_code(kind: Kind) -> u32 {
-    KINDS.iter().find(|known| known.1 == kind).map_or(BLOOMX_CLASSIC, |known| known.0)
-}
-
 /// The plan, and whether there is a single writer.
 ///
 /// # Safety
 /// `params` is NULL or valid.
-unsafe fn plan_of(params: *const bloomx_params) -> Result<(Plan, bool), Failure> {
+unsafe fn plan_of(params: *const bloomx_params) -> Result<(Plan, bool), Error> {
     fn given<T: Default + PartialEq>(value: T) -> Option<T> {
         (value != T::default()).then_some(value)
     }
     // SAFETY: the caller's promise.
-    let params = unsafe { params.as_ref() }.ok_or(Failure(BLOOMX_ENULL))?;
+    let params = unsafe { params.as_ref() }.ok_or(Error::Null)?;
     let understood = params.flags & !BLOOMX_SINGLE_WRITER == 0 && params.reserved == [0; 4];
-    let &(_, kind) = KINDS.iter().find(|known| known.0 == params.kind && understood).ok_or(Failure(BLOOMX_ERANGE))?;
+    let kind =
+        u8::try_from(params.kind).ok().and_then(Kind::from_code).filter(|_| understood).ok_or(Error::OutOfRange)?;
     let request = Params {
         kind,
         entries: given(params.entries),
@@ -76,14 +76,14 @@ unsafe fn plan_of(params: *const bloomx_params) -> Result<(Plan, bool), Failure>
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_init_blocked(bloom: *mut bloom, entries: u64, error: f64) -> c_int {
     // SAFETY: the contract of every export.
-    unsafe { fill(bloom, || Ok(Filter::blocked(entries, error)?), |handle, filter| handle.hold(filter, false)) }
+    unsafe { fill(bloom, || Filter::blocked(entries, error), |handle, filter| handle.hold(filter, false)) }
 }
 
 /// Like `bloomx_init_blocked`, with `bloomx_remove`, in about four times the memory.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_init_counting(bloom: *mut bloom, entries: u64, error: f64) -> c_int {
     // SAFETY: the contract of every export.
-    unsafe { fill(bloom, || Ok(Filter::counting(entries, error)?), |handle, filter| handle.hold(filter, false)) }
+    unsafe { fill(bloom, || Filter::counting(entries, error), |handle, filter| handle.hold(filter, false)) }
 }
 
 /// Fills in entries, error, bits and hashes, given two of the first three, or bits and hashes.
@@ -103,7 +103,7 @@ pub unsafe extern "C" fn bloomx_plan(params: *mut bloomx_params) -> c_int {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_init(bloom: *mut bloom, params: *const bloomx_params) -> c_int {
     // SAFETY: the contract of every export.
-    unsafe { init_with(bloom, params, |plan| Ok(Filter::new(plan)?)) }
+    unsafe { init_with(bloom, params, Filter::new) }
 }
 
 /// Returns how many bytes `bloomx_init_in` needs for `params`.
@@ -123,9 +123,7 @@ pub unsafe extern "C" fn bloomx_init_in(
     size: usize,
 ) -> c_int {
     // SAFETY: the contract of every export.
-    unsafe {
-        init_with(bloom, params, |plan| Ok(Filter::new_in(plan, bytes_mut(memory, size, plan.memory_needed())?)?))
-    }
+    unsafe { init_with(bloom, params, |plan| Filter::new_in(plan, bytes_mut(memory, size, plan.memory_needed())?)) }
 }
 
 /// # Safety
@@ -133,7 +131,7 @@ pub unsafe extern "C" fn bloomx_init_in(
 unsafe fn init_with<'a>(
     handle: *mut bloom,
     params: *const bloomx_params,
-    make: impl FnOnce(&Plan) -> Result<Filter<'a>, Failure>,
+    make: impl FnOnce(&Plan) -> Result<Filter<'a>, Error>,
 ) -> c_int {
     // SAFETY: the caller's promise.
     unsafe {

@@ -1,12 +1,11 @@
 //! Buffers and mapped files.
 
-use std::ffi::{c_char, c_int, c_void};
+use core::ffi::{c_char, c_int, c_void};
 
-use super::codes::{BLOOMX_ENULL, Failure};
 use super::{bytes, bytes_mut, fill, status};
 use crate::ffi::file_name;
 use crate::ffi::handle::{bloom, to_read};
-use crate::{Filter, View, format};
+use crate::{Filter, View};
 
 /// Writes the bytes of `bloom_save` to `buffer`, if they fit in `capacity`.
 ///
@@ -27,9 +26,7 @@ pub unsafe extern "C" fn bloomx_serialize(bloom: *const bloom, buffer: *mut c_vo
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_deserialize(bloom: *mut bloom, buffer: *const c_void, len: usize) -> c_int {
     // SAFETY: the contract of every export.
-    unsafe {
-        fill(bloom, || Ok(Filter::deserialize(bytes(buffer, len)?)?), |handle, filter| handle.hold(filter, false))
-    }
+    unsafe { fill(bloom, || Filter::deserialize(bytes(buffer, len)?), |handle, filter| handle.hold(filter, false)) }
 }
 
 /// Verifies the stored filter in `buffer`, and uses it where it lies, read-only and at any alignment.
@@ -37,7 +34,7 @@ pub unsafe extern "C" fn bloomx_deserialize(bloom: *mut bloom, buffer: *const c_
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_view(bloom: *mut bloom, buffer: *const c_void, len: usize) -> c_int {
     // SAFETY: the contract of every export.
-    unsafe { fill(bloom, || Ok(View::from_bytes(bytes(buffer, len)?)?), bloom::hold_view) }
+    unsafe { fill(bloom, || View::from_bytes(bytes(buffer, len)?), bloom::hold_view) }
 }
 
 /// Verifies and maps a file, read-only; all processes that map it share its pages. `bloom_save` to the
@@ -45,8 +42,5 @@ pub unsafe extern "C" fn bloomx_view(bloom: *mut bloom, buffer: *const c_void, l
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_map(bloom: *mut bloom, filename: *const c_char) -> c_int {
     // SAFETY: the contract of every export.
-    unsafe {
-        let map = || Ok(View::from_parts(format::map(file_name(filename).ok_or(Failure(BLOOMX_ENULL))?)?));
-        fill(bloom, map, bloom::hold_view)
-    }
+    unsafe { fill(bloom, || View::map_file(file_name(filename)?), bloom::hold_view) }
 }

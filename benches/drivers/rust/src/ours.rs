@@ -88,7 +88,8 @@ impl Contender for Ours {
             Operation::Copy => done(self.filter.try_clone()),
             Operation::Save => done(self.filter.save(path())),
             Operation::Load => done(Filter::load(path())),
-            Operation::Map => done(View::map(path())),
+            // SAFETY: the harness does not write to the file meanwhile.
+            Operation::Map => done(unsafe { View::map(path()) }),
             Operation::Serialize => {
                 self.stored.resize(self.filter.serialized_len(), 0);
                 done(self.filter.serialize(&mut self.stored))

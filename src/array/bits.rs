@@ -1,0 +1,165 @@
+//! An array seen as single bits.
+
+use core::marker::PhantomData;
+use core::num::NonZeroU64;
+use core::ptr::NonNull;
+use core::sync::atomic::AtomicU8;
+use core::sync::atomic::Ordering::{AcqRel, Relaxed};
+
+use super::{Array, Stores, fastrange};
+use crate::simd::{Isa, Lanes, Shifts, opaque_ref, prefetch, shared};
+
+/// The first `count` bits of an array.
+#[derive(Clone, Copy)]
+pub struct Bits<'a, S> {
+    start: NonNull<u8>,
+    count: u64,
+    array: PhantomData<Array<'a, S>>,
+}
+
+impl<'a, S: Copy> Bits<'a, S> {
+    /// `None` unless the array has `count` bits and that is at least one.
+    #[inline(always)]
+    pub fn new(array: Array<'a, S>, count: u64) -> Option<Self> {
+        (count > 0 && (count - 1) / 8 < array.len as u64).then_some(Self {
+            start: array.start,
+            count,
+            array: PhantomData,
+        })
+    }
+
+    #[inline(always)]
+    pub fn at_most(self, count: NonZeroU64) -> Self {
+        Self { count: self.count.min(count.get()), ..self }
+    }
+
+    #[inline(always)]
+    pub fn count(self) -> u64 {
+        self.count
+    }
+
+    /// The bit that lies `fraction / 2^64` of the way through the array.
+    #[inline(always)]
+    pub fn pick(self, fraction: u64) -> Bit<'a, S> {
+        Bit { start: self.start, number: fastrange(fraction, self.count), array: PhantomData }
+    }
+
+    /// The bits with these numbers; one past the end would count as the last. The lanes before the
+    /// last `count` must repeat one of those.
+    #[inline(always)]
+    pub fn eight<I: Isa>(self, isa: I, numbers: I::Lanes, count: usize) -> EightBits<'a, S, I::Lanes> {
+        let numbers = numbers.min(isa.splat((self.count - 1) as u32));
+        let (offsets, masks) = (numbers.shr(isa.splat(3)), isa.splat(1).shl(numbers.and(isa.splat(7))));
+        EightBits { start: self.start, offsets, masks, count, array: PhantomData }
+    }
+}
+
+/// A bit that lies in the array.
+#[derive(Clone, Copy)]
+pub struct Bit<'a, S> {
+    start: NonNull<u8>,
+    number: u64,
+    array: PhantomData<Array<'a, S>>,
+}
+
+impl<'a, S: Copy> Bit<'a, S> {
+    #[inline(always)]
+    pub fn number(self) -> u64 {
+        self.number
+    }
+
+    #[inline(always)]
+    fn byte(self) -> &'a AtomicU8 {
+        // SAFETY: the byte is in the array. Relaxed loads of a byte are allowed on read-only memory.
+        unsafe { self.start.add((self.number / 8) as usize).cast().as_ref() }
+    }
+
+    #[inline(always)]
+    pub fn prefetch(self) {
+        prefetch(self.byte().as_ptr());
+    }
+
+    /// The bit comes as the lowest of a byte, so that several combine with one AND each.
+    #[inline(always)]
+    pub fn get(self) -> u8 {
+        self.byte().load(Relaxed).rotate_right(self.number as u32)
+    }
+}
+
+impl<S: Stores> Bit<'_, S> {
+    #[inline(always)]
+    pub fn set(self) {
+        // SAFETY: the byte is in the array, which is writable.
+        unsafe { or_byte::<S>(self.start, (self.number / 8) as usize, 1_u8.rotate_left(self.number as u32)) }
+    }
+
+    /// Sets the bit atomically, and returns whether it was set before.
+    #[inline(always)]
+    pub fn test_and_set(self) -> bool {
+        let mask = 1 << (self.number % 8);
+        self.byte().fetch_or(mask, AcqRel) & mask != 0
+    }
+}
+
+/// Eight bits that lie in the array: the offsets of their bytes, and their masks.
+pub struct EightBits<'a, S, L> {
+    start: NonNull<u8>,
+    offsets: L,
+    masks: L,
+    count: usize,
+    array: PhantomData<Array<'a, S>>,
+}
+
+/// Lanes on the stack, from where each takes one instruction; out of a register it takes two or
+/// three. `opaque_ref` keeps them there, and saves a call 12 to 24 instructions.
+#[repr(align(32))]
+struct Spilled<const N: usize>([[u32; 8]; N]);
+
+impl<S, L: Lanes> EightBits<'_, S, L> {
+    #[inline(always)]
+    pub fn all_set(&self, isa: impl Isa<Lanes = L>) -> bool {
+        let spilled = Spilled([self.offsets.to_array()]);
+        self.missing(isa, &opaque_ref(&spilled).0[0]).is_zero()
+    }
+
+    /// Loads the bytes one by one, which is faster than a hardware gather.
+    #[inline(always)]
+    fn missing(&self, isa: impl Isa<Lanes = L>, offsets: &[u32; 8]) -> L {
+        // SAFETY: the offsets are `self.offsets`, which are in the array.
+        self.masks.without(unsafe { isa.gather_bytes(self.start.as_ptr(), offsets) })
+    }
+}
+
+impl<S: Stores, L: Lanes> EightBits<'_, S, L> {
+    /// With `look_first`, it returns true and writes nothing if all were set.
+    #[inline(always)]
+    pub fn set(&self, isa: impl Isa<Lanes = L>, look_first: bool) -> bool {
+        let spilled = Spilled([self.offsets.to_array(), self.masks.to_array()]);
+        let Spilled([offsets, masks]) = opaque_ref(&spilled);
+        if look_first && self.missing(isa, offsets).is_zero() {
+            return true;
+        }
+        for lane in (0..8).rev() {
+            // SAFETY: the offsets are in the array, which is writable.
+            unsafe { or_byte::<S>(self.start, offsets[lane] as usize, masks[lane] as u8) }
+            if lane + self.count == 8 {
+                break;
+            }
+        }
+        false
+    }
+}
+
+/// # Safety
+/// The byte is valid for writes.
+#[inline(always)]
+unsafe fn or_byte<S: Stores>(start: NonNull<u8>, offset: usize, mask: u8) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if S::ATOMIC {
+            start.add(offset).cast::<AtomicU8>().as_ref().fetch_or(mask, AcqRel);
+        } else {
+            shared::or_byte(start.as_ptr(), offset, mask);
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! Who owns an array, and how it is released.
+
+use core::marker::PhantomData;
+use core::ptr::NonNull;
+
+use super::{Array, ReadOnly, Sharing, Writable};
+use crate::{Error, sys};
+
+/// A framed array starts on a cache line, and has one more line in front of it.
+const FRAME_BYTES: usize = 64;
+/// Every page size is a multiple of this, and every header is shorter.
+const SMALLEST_PAGE: usize = 4096;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Owner {
+    /// The array is a whole `malloc` block, as libbloom's users expect.
+    Heap,
+    /// The array is framed inside a `malloc` block. The byte before it holds its offset.
+    FramedHeap,
+    /// Somebody else releases it.
+    Caller,
+    /// The array follows a header in a file mapping that ends with it.
+    Mapping,
+}
+
+/// An array and its ownership. `A` is [`Writable`] or [`ReadOnly`].
+pub struct Memory<'a, A> {
+    start: NonNull<u8>,
+    len: usize,
+    owner: Owner,
+    sharing: Sharing,
+    access: PhantomData<(&'a u8, A)>,
+}
+
+// SAFETY: the array is tied to no thread.
+unsafe impl<A> Send for Memory<'_, A> {}
+// SAFETY: shared access gives only an `Array`, all of whose loads and stores may race: see `super`.
+unsafe impl<A> Sync for Memory<'_, A> {}
+
+impl<A> Memory<'_, A> {
+    /// # Safety
+    /// `len` bytes at `start` stay valid for the lifetime, for writes too if `A` is [`Writable`],
+    /// and no Rust reference relies on them not changing. `owner` and `sharing` are true.
+    #[inline(always)]
+    pub unsafe fn from_raw(start: NonNull<u8>, len: usize, owner: Owner, sharing: Sharing) -> Self {
+        Self { start, len, owner, sharing, access: PhantomData }
+    }
+
+    #[cfg(feature = "capi")]
+    pub fn start(&self) -> NonNull<u8> {
+        self.start
+    }
+
+    #[cfg(feature = "capi")]
+    pub fn owner(&self) -> Owner {
+        self.owner
+    }
+
+    #[inline(always)]
+    pub fn sharing(&self) -> Sharing {
+        self.sharing
+    }
+
+    #[inline(always)]
+    pub fn array(&self) -> Array<'_> {
+        Array { start: self.start, len: self.len, stores: PhantomData }
+    }
+}
+
+impl<'a> Memory<'a, Writable> {
+    /// How much a buffer needs, at any address, to hold an array of `len` bytes.
+    pub fn footprint(len: usize, framed: bool) -> usize {
+        len.saturating_add(if framed { 2 * FRAME_BYTES } else { 0 })
+    }
+
+    /// A zeroed array in the caller's buffer, which other processes may share.
+    pub fn within(buffer: &'a mut [u8], len: usize, framed: bool) -> Result<Self, Error> {
+        let buffer = buffer.get_mut(..Self::footprint(len, framed)).ok_or(Error::BufferTooSmall)?;
+        buffer.fill(0);
+        let base = NonNull::from(buffer).cast();
+        // SAFETY: the footprint leaves room for the offset, and the borrow keeps all others out.
+        Ok(unsafe { Self::from_raw(base.add(array_offset(base, framed)), len, Owner::Caller, Sharing::Processes) })
+    }
+}
+
+impl<'a> Memory<'a, ReadOnly> {
+    pub fn borrow(bytes: &'a [u8]) -> Self {
+        // SAFETY: the borrow keeps the bytes valid, and nothing writes to a read-only array.
+        unsafe { Self::from_raw(NonNull::from(bytes).cast(), bytes.len(), Owner::Caller, Sharing::Processes) }
+    }
+
+    /// Maps the `len` bytes that follow a header of `offset` bytes.
+    ///
+    /// # Safety
+    /// The file is that long, and nobody changes it while it is mapped.
+    pub unsafe fn map(file: &sys::File, offset: u8, len: usize) -> Result<Self, Error> {
+        let total = len.checked_add(offset.into()).ok_or(Error::TooLarge)?;
+        let base = file.map(total)?;
+        sys::advise_huge_pages(base, total);
+        // SAFETY: the mapping covers the array and lasts until `drop`.
+        Ok(unsafe { Self::from_raw(base.add(offset.into()), len, Owner::Mapping, Sharing::Processes) })
+    }
+}
+
+impl<A> Drop for Memory<'_, A> {
+    #[inline]
+    fn drop(&mut self) {
+        let start = self.start;
+        // SAFETY: each arm undoes what its `Owner` describes.
+        unsafe {
+            match self.owner {
+                Owner::Heap => sys::free(start),
+                Owner::FramedHeap => sys::free(start.sub(start.sub(1).read().into())),
+                Owner::Caller => {}
+                Owner::Mapping => {
+                    let offset = start.addr().get() % SMALLEST_PAGE;
+                    sys::unmap(start.sub(offset), offset + self.len);
+                }
+            }
+        }
+    }
+}
+
+/// Where the array starts in a block at `base`: below 128.
+pub(super) fn array_offset(base: NonNull<u8>, framed: bool) -> usize {
+    if framed { FRAME_BYTES + base.addr().get().wrapping_neg() % FRAME_BYTES } else { 0 }
+}

@@ -1,0 +1,74 @@
+//! A filter's array: who owns it, and how it is read and written while others use it.
+//!
+//! Other threads may write to an array at any time, so no slice of it is ever made. Single bytes go
+//! through atomics, and anything wider through [`simd::shared`](crate::simd::shared).
+
+#![allow(unsafe_code)]
+
+mod bits;
+mod blocks;
+mod bulk;
+mod heap;
+mod memory;
+mod stores;
+
+use core::marker::PhantomData;
+use core::ptr::NonNull;
+
+pub use bits::{Bit, Bits, EightBits};
+pub use blocks::{Blocks, Vector};
+pub use bulk::{BitAnd, BitOr, Combine, combine};
+pub use heap::Heap;
+pub use memory::{Memory, Owner};
+pub(crate) use stores::with_stores;
+pub use stores::{Chosen, Sharing, Stores};
+
+/// Marks a filter that cannot be written: see [`View`](crate::View).
+#[derive(Clone, Copy, Debug)]
+pub struct ReadOnly;
+
+/// Marks a filter that can be written: see [`Filter`](crate::Filter).
+#[derive(Clone, Copy, Debug)]
+pub struct Writable;
+
+/// A borrowed array. It can be written if `S` is one of the [`Stores`].
+#[derive(Clone, Copy)]
+pub struct Array<'a, S = ReadOnly> {
+    start: NonNull<u8>,
+    len: usize,
+    stores: PhantomData<(&'a u8, S)>,
+}
+
+impl<'a> From<&'a [u8]> for Array<'a> {
+    fn from(bytes: &'a [u8]) -> Self {
+        Self { start: NonNull::from(bytes).cast(), len: bytes.len(), stores: PhantomData }
+    }
+}
+
+impl<S: Copy> Array<'_, S> {
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.len
+    }
+
+    /// The array in parts of `LEN` bytes, and then what is left.
+    #[inline(always)]
+    pub fn parts<const LEN: usize>(self) -> impl Iterator<Item = Self> {
+        (0..self.len.div_ceil(LEN)).map(move |index| self.part(index * LEN, LEN))
+    }
+
+    /// Up to `len` bytes from `offset` on.
+    #[inline(always)]
+    pub fn part(self, offset: usize, len: usize) -> Self {
+        let offset = offset.min(self.len);
+        // SAFETY: the offset is within the array or at its end.
+        let start = unsafe { self.start.add(offset) };
+        Self { start, len: len.min(self.len - offset), stores: PhantomData }
+    }
+}
+
+/// Lemire's fastrange: maps a word evenly onto `0..count` by its high bits.
+#[inline(always)]
+pub fn fastrange(word: u64, count: u64) -> u64 {
+    ((u128::from(word) * u128::from(count)) >> 64) as u64
+}

@@ -1,0 +1,64 @@
+//! Keeps writers apart: from who shares an array follows how it is written.
+
+use core::marker::PhantomData;
+
+use super::{Array, Memory, Writable};
+use crate::sys;
+
+/// Who else may write to an array.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sharing {
+    Nobody,
+    Threads,
+    Processes,
+}
+
+/// A way to write to an array.
+pub trait Stores: Copy {
+    const ATOMIC: bool;
+}
+
+/// Ordinary stores: nobody else is writing.
+#[derive(Clone, Copy)]
+pub struct Plain;
+
+/// Atomic read-modify-writes: others may be writing.
+#[derive(Clone, Copy)]
+pub struct Atomic;
+
+impl Stores for Plain {
+    const ATOMIC: bool = false;
+}
+
+impl Stores for Atomic {
+    const ATOMIC: bool = true;
+}
+
+pub enum Chosen<'a> {
+    Plain(Array<'a, Plain>),
+    Atomic(Array<'a, Atomic>),
+}
+
+impl Memory<'_, Writable> {
+    /// The choice holds only until the caller's code runs again, since that may start a thread.
+    #[inline(always)]
+    pub fn choose_stores(&self, sharing: Sharing) -> Chosen<'_> {
+        let Array { start, len, .. } = self.array();
+        if sharing == Sharing::Nobody || sharing == Sharing::Threads && sys::process_has_one_thread() {
+            Chosen::Plain(Array { start, len, stores: PhantomData })
+        } else {
+            Chosen::Atomic(Array { start, len, stores: PhantomData })
+        }
+    }
+}
+
+/// Evaluates `$body` with the writable array of `$memory`, compiled once for each of the [`Stores`].
+macro_rules! with_stores {
+    ($memory:expr, $sharing:expr, |$array:ident| $body:expr) => {
+        match $memory.choose_stores($sharing) {
+            $crate::array::Chosen::Plain($array) => $body,
+            $crate::array::Chosen::Atomic($array) => $body,
+        }
+    };
+}
+pub(crate) use with_stores;

@@ -1,0 +1,67 @@
+//! What `struct bloom` says about its kind and its array.
+
+use crate::Kind;
+use crate::array::{Owner, Sharing};
+
+/// The value of `ready`. 0 is not ready, `100f_ffff` has the flags below, and anything else is
+/// libbloom's filter: classic, with a `malloc`'d array that threads may share.
+#[derive(Clone, Copy)]
+pub struct Tag(pub u8);
+
+impl Tag {
+    const LIBBLOOM: u8 = 1;
+    const MARK_MASK: u8 = 0b1110_0000;
+    const MARK: u8 = 0b1000_0000;
+    const KIND_MASK: u8 = 0b11;
+    const BLOCKED: u8 = 0b01;
+    const COUNTING: u8 = 0b10;
+    pub const READ_ONLY: u8 = 1 << 2;
+    /// The array is the caller's. If it is read-only and not the caller's, it is a mapping.
+    pub const BORROWED: u8 = 1 << 3;
+    pub const ONE_WRITER: u8 = 1 << 4;
+
+    #[inline(always)]
+    pub fn new(kind: Kind, flags: u8) -> Self {
+        Self(match (kind, flags) {
+            (Kind::Classic, 0) => Self::LIBBLOOM,
+            (Kind::Classic, _) => Self::MARK | flags,
+            (Kind::Blocked, _) => Self::MARK | flags | Self::BLOCKED,
+            (Kind::Counting, _) => Self::MARK | flags | Self::COUNTING,
+        })
+    }
+
+    #[inline(always)]
+    pub fn has(self, flag: u8) -> bool {
+        self.0 & (Self::MARK_MASK | flag) == Self::MARK | flag
+    }
+
+    #[inline(always)]
+    pub fn kind(self) -> Kind {
+        match (self.0 & (Self::MARK_MASK | Self::KIND_MASK)) ^ Self::MARK {
+            Self::BLOCKED => Kind::Blocked,
+            Self::COUNTING => Kind::Counting,
+            _ => Kind::Classic,
+        }
+    }
+
+    #[inline(always)]
+    pub fn owner(self) -> Owner {
+        match self.kind() {
+            _ if self.has(Self::BORROWED) => Owner::Caller,
+            _ if self.has(Self::READ_ONLY) => Owner::Mapping,
+            Kind::Classic => Owner::Heap,
+            Kind::Blocked | Kind::Counting => Owner::FramedHeap,
+        }
+    }
+
+    #[inline(always)]
+    pub fn sharing(self) -> Sharing {
+        if self.has(Self::ONE_WRITER) {
+            Sharing::Nobody
+        } else if self.has(Self::BORROWED) {
+            Sharing::Processes
+        } else {
+            Sharing::Threads
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! Filters to and from buffers.
+
+use super::{Filter, View};
+use crate::{Error, format};
+
+impl<A> Filter<'_, A> {
+    /// The number of bytes that [`serialize`](Filter::serialize) writes.
+    pub fn serialized_len(&self) -> usize {
+        format::stored_len(&self.plan)
+    }
+
+    /// Writes the filter to the front of `buffer`, and returns the length.
+    ///
+    /// ```
+    /// use bloom::{Filter, View};
+    ///
+    /// let filter = Filter::blocked(1000, 0.01)?;
+    /// filter.add("key");
+    /// let mut bytes = vec![0; filter.serialized_len()];
+    /// filter.serialize(&mut bytes)?;
+    /// assert!(Filter::deserialize(&bytes)?.check("key"));
+    /// assert!(View::from_bytes(&bytes)?.check("key"));
+    /// # Ok::<(), bloom::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::BufferTooSmall`].
+    pub fn serialize(&self, buffer: &mut [u8]) -> Result<usize, Error> {
+        format::write_to_slice(&self.plan, self.memory.array(), buffer)
+    }
+}
+
+impl Filter<'static> {
+    /// Copies a filter from the front of `bytes`.
+    ///
+    /// # Errors
+    /// [`Error::Truncated`], [`Error::Damaged`], [`Error::NotAFilter`], [`Error::ForeignPlatform`],
+    /// [`Error::UnknownVersion`] or [`Error::NoMemory`].
+    pub fn deserialize(mut bytes: &[u8]) -> Result<Self, Error> {
+        format::read(&mut bytes).map(Self::from_parts)
+    }
+}
+
+impl<'a> View<'a> {
+    /// Verifies the stored filter in `bytes`, and uses it where it lies, at any alignment.
+    ///
+    /// # Errors
+    /// As for [`Filter::deserialize`].
+    pub fn from_bytes(bytes: &'a [u8]) -> Result<Self, Error> {
+        format::view(bytes).map(Self::from_parts)
+    }
+}

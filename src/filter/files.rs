@@ -1,0 +1,76 @@
+//! Joins the file format to the system's files.
+
+use core::ffi::CStr;
+
+use super::{Filter, View};
+use crate::Error;
+use crate::array::{Heap, Memory};
+use crate::format::{self, Encoder, Source};
+use crate::sys::{self, Contents, File, Sink};
+
+impl<A> Filter<'_, A> {
+    pub(crate) fn save_file(&self, path: &CStr) -> Result<(), Error> {
+        sys::save(path, &mut Encoder::new(&self.plan, self.memory.array())?)
+    }
+}
+
+impl Filter<'static> {
+    pub(crate) fn load_file(file: &mut File) -> Result<Self, Error> {
+        format::read(file).map(Self::from_parts)
+    }
+}
+
+impl View<'static> {
+    /// # Safety
+    /// Nobody changes the file while the view lives.
+    #[allow(unsafe_code)]
+    pub(crate) unsafe fn map_file(path: &CStr) -> Result<Self, Error> {
+        let mut file = File::open_regular(path)?;
+        file.lock_to_map();
+        file.len_now()?;
+        let (plan, header) = format::read_header(&mut file)?;
+        // SAFETY: `read_header` saw that the file is long enough; the rest is the caller's promise.
+        let memory = unsafe { Memory::map(&file, header.bytes().len() as u8, plan.bytes) }?;
+        if let Some(mut checksum) = header.expected_checksum() {
+            let piece = &mut [0; 4096];
+            memory.array().parts::<4096>().for_each(|part| checksum.update(part.copy_to(piece)));
+            file.seek(file.position() + plan.bytes as u64)?;
+            format::verify(&header, checksum, &mut file)?;
+        }
+        Ok(Self { plan, memory })
+    }
+}
+
+impl Source for File {
+    type Error = Error;
+
+    fn remaining(&self) -> Option<u64> {
+        self.len().map(|len| len.saturating_sub(self.position()))
+    }
+
+    fn read(&mut self, buffer: &mut [u8]) -> Result<usize, Error> {
+        self.read_bytes(buffer)
+    }
+
+    fn append(&mut self, array: &mut Heap, limit: usize) -> Result<usize, Error> {
+        array.append_from(self, limit)
+    }
+}
+
+impl Contents for Encoder<'_> {
+    fn len(&self) -> u64 {
+        (self.header.bytes().len() + self.array.len()) as u64
+    }
+
+    fn blank_header(&self) -> &'static [u8] {
+        [0; 128].get(..self.header.bytes().len()).unwrap_or_default()
+    }
+
+    fn write_body(&mut self, sink: Sink<'_>) -> Result<&[u8], Error> {
+        self.write_array(sink).map(|()| self.header.bytes())
+    }
+
+    fn stream(&mut self, sink: Sink<'_>) -> Result<(), Error> {
+        self.stream(sink)
+    }
+}

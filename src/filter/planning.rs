@@ -1,0 +1,29 @@
+//! From a request to a plan, by the model of its kind.
+
+use crate::array::Memory;
+use crate::hash::{Secret, least_error};
+use crate::kind::{Layout, with_layout};
+use crate::{Error, Params, Plan};
+
+impl Params {
+    /// Completes the parameters from two of entries, error and bits, or from bits and hashes.
+    ///
+    /// # Errors
+    /// [`Error::OutOfRange`], [`Error::Underspecified`], [`Error::Contradiction`],
+    /// [`Error::Unreachable`], [`Error::TooLarge`], or [`Error::WrongKind`] for a classic seed.
+    pub fn plan(&self) -> Result<Plan, Error> {
+        let plan = with_layout!(self.kind, |L| self.solve(L::model()))?;
+        match (plan.is_native(), self.seed) {
+            (true, seed) => Ok(Plan { secret: Secret::new(seed, plan.error < least_error(plan.entries, 64)), ..plan }),
+            (false, 0) => Ok(plan),
+            (false, _) => Err(Error::WrongKind),
+        }
+    }
+}
+
+impl Plan {
+    /// How many bytes [`Filter::new_in`](crate::Filter::new_in) needs, at any alignment.
+    pub fn memory_needed(&self) -> usize {
+        Memory::footprint(self.bytes, self.is_native())
+    }
+}

@@ -1,0 +1,52 @@
+//! The blocked filter, a split block Bloom filter: each round picks a block of 256 bits, and one
+//! bit in each of its eight lanes.
+
+pub mod census;
+pub mod model;
+mod probe;
+
+use core::ffi::CStr;
+
+pub use probe::SALTS;
+
+use self::model::{LANES, SplitBlocks};
+use super::{Estimate, Layout, SetOperation};
+use crate::array::{Array, Blocks, Stores};
+use crate::plan::{Model, Plan};
+
+const GEOMETRY: SplitBlocks = SplitBlocks { block_bits: 256, cells_per_lane: 32 };
+
+pub struct Blocked;
+
+impl Layout for Blocked {
+    const NAME: &CStr = c"blocked";
+
+    type Probe<'a, S: Copy> = Blocks<'a, S, 1>;
+
+    fn model() -> impl Model {
+        GEOMETRY
+    }
+
+    #[inline(always)]
+    fn fits(plan: &Plan) -> bool {
+        GEOMETRY.fits(plan)
+    }
+
+    #[inline(always)]
+    fn rounds(plan: &Plan) -> u32 {
+        (plan.hashes / LANES).into()
+    }
+
+    #[inline(always)]
+    fn probe<'a, S: Copy>(_: &Plan, array: Array<'a, S>) -> Option<Self::Probe<'a, S>> {
+        Blocks::new(array)
+    }
+
+    fn combine(how: SetOperation, ours: Array<'_, impl Stores>, theirs: Array<'_>) {
+        how.on_bits(ours, theirs);
+    }
+
+    fn estimate(plan: &Plan, array: Array<'_>) -> Estimate {
+        census::of_bits(array).estimate(GEOMETRY, plan)
+    }
+}

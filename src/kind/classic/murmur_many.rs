@@ -1,0 +1,135 @@
+//! MurmurHash2 of many keys. A hash is one long chain of multiplications, so keys go side by side,
+//! in loops that the compiler vectorizes.
+//!
+//! ```text
+//! tile[word][lane] = premix(that word of the key in this lane)
+//! for each of the two hashes, and each row of the tile:
+//!     state[lane] = absorb(state[lane], row[lane]), unless this lane's key has ended
+//! ```
+
+use super::murmur::{self, Ending, FIRST_SEED, absorb, premix};
+use crate::batch::Hasher;
+use crate::simd::{dispatch, opaque};
+
+/// Keys side by side: two vectors of AVX-512.
+const GROUP: usize = 32;
+/// How many words of each key are at hand at a time.
+const TILE_WORDS: usize = 32;
+
+/// One value for each key of a group.
+type Row = [u32; GROUP];
+
+/// Gives each key's `a` and `b`.
+#[derive(Clone, Copy)]
+pub struct SideBySide;
+
+impl Hasher for SideBySide {
+    #[inline(never)]
+    fn hash_all<'k>(self, mut keys: impl Iterator<Item = &'k [u8]> + Clone, firsts: &mut [u64], seconds: &mut [u64]) {
+        for done in (0..firsts.len()).step_by(GROUP) {
+            let mut group: [&[u8]; GROUP] = [&[]; GROUP];
+            group.iter_mut().zip(&mut keys).for_each(|(place, key)| *place = key);
+            store(hash_group(&group), done, firsts, seconds);
+        }
+    }
+
+    #[inline(always)]
+    fn hash_all_of_len<const LEN: usize>(self, keys: &[[u8; LEN]], firsts: &mut [u64], seconds: &mut [u64]) {
+        let mut tile = [[0; GROUP]; 8];
+        let (groups, rest) = keys.as_chunks::<GROUP>();
+        for (index, group) in groups.iter().enumerate() {
+            store(side_by_side(|lane| &group[lane], LEN / 4, &mut tile), index * GROUP, firsts, seconds);
+        }
+        let done = groups.len() * GROUP;
+        if let (Some(firsts @ [_, ..]), Some(seconds)) = (firsts.get_mut(done..), seconds.get_mut(done..)) {
+            self.hash_all(rest.iter().map(|key| key.as_slice()), firsts, seconds);
+        }
+    }
+}
+
+#[inline(always)]
+fn store([a, b]: [Row; 2], at: usize, firsts: &mut [u64], seconds: &mut [u64]) {
+    for (hashes, row) in [(firsts, &a), (seconds, &b)] {
+        for (hash, &value) in hashes.get_mut(at..).unwrap_or_default().iter_mut().zip(row) {
+            *hash = value.into();
+        }
+    }
+}
+
+dispatch! {
+    fn hash_group(_isa <= AVX512, keys: &[&[u8]; GROUP]) -> [Row; 2] {
+        let (longest, total) = keys.iter().fold((0, 0), |(longest, total), key| (key.len().max(longest), key.len().wrapping_add(total)));
+        // Every lane takes as long as the longest key, and counts words in 32 bits.
+        if longest / 4 > total / GROUP || longest > u32::MAX as usize {
+            return one_by_one(keys);
+        }
+        side_by_side(|lane| keys[lane], longest / 4, &mut [[0; GROUP]; TILE_WORDS])
+    }
+}
+
+#[inline(never)]
+fn one_by_one(keys: &[&[u8]; GROUP]) -> [Row; 2] {
+    let mut hashes = [[0; GROUP]; 2];
+    for (lane, key) in keys.iter().enumerate() {
+        hashes[0][lane] = murmur::murmurhash2(key, FIRST_SEED);
+        hashes[1][lane] = murmur::murmurhash2(key, hashes[0][lane]);
+    }
+    hashes
+}
+
+#[inline(always)]
+fn side_by_side<'k, const ROWS: usize>(
+    key: impl Fn(usize) -> &'k [u8],
+    most_words: usize,
+    tile: &mut [Row; ROWS],
+) -> [Row; 2] {
+    let [mut lens, mut tails, mut factors] = [[0; GROUP]; 3];
+    for lane in 0..GROUP {
+        Ending { len: lens[lane], tail: tails[lane], factor: factors[lane] } = Ending::of(key(lane));
+    }
+    let mut hashes = [[FIRST_SEED; GROUP]; 2];
+    for pass in 0..2 {
+        let mut states: Row = core::array::from_fn(|lane| hashes[0][lane] ^ lens[lane]);
+        for start in (0..most_words).step_by(ROWS) {
+            let rows = &mut tile[..(most_words - start).min(ROWS)];
+            if pass == 0 || most_words > ROWS {
+                (0..GROUP).for_each(
+                    #[inline(always)]
+                    |lane| fill_lane(rows, lane, key(lane), start, ROWS < TILE_WORDS),
+                );
+                rows.as_flattened_mut().iter_mut().for_each(|word| *word = premix(*word));
+            }
+            for (word, row) in (start as u32..u32::MAX).zip(&*rows) {
+                for lane in 0..GROUP {
+                    let next = absorb(states[lane], row[lane]);
+                    states[lane] = if word < lens[lane] / 4 { next } else { states[lane] };
+                }
+            }
+        }
+        hashes[pass] = core::array::from_fn(|lane| {
+            Ending { len: lens[lane], tail: tails[lane], factor: factors[lane] }.finish(states[lane])
+        });
+    }
+    hashes
+}
+
+/// Copies a key's words from number `start` on. Past its end any value serves, and repeating the
+/// last word costs less than mispredicting the end of the loop.
+#[inline(always)]
+fn fill_lane(rows: &mut [Row], lane: usize, key: &[u8], start: usize, constant_len: bool) {
+    let words = key.as_chunks::<4>().0;
+    if let Some(words) =
+        words.get(start..).and_then(|rest| rest.get(..rows.len())).filter(|_| !constant_len && rows.len() == TILE_WORDS)
+    {
+        return rows
+            .iter_mut()
+            .zip(words)
+            .for_each(|(row, word)| row[lane % GROUP] = opaque(u32::from_le_bytes(*word).into()) as u32);
+    }
+    let Some(last) = words.len().checked_sub(1) else { return };
+    for (word, row) in (start..usize::MAX).zip(rows) {
+        // Hidden, or LLVM makes a gather and a scatter of this, which take twice as long.
+        let word = if constant_len { word } else { opaque(word as u64) as usize };
+        row[lane % GROUP] = words.get(word.min(last)).map_or(0, |word| u32::from_le_bytes(*word));
+    }
+}

@@ -1,0 +1,155 @@
+//! The kinds of filter. Each has a folder, and the rest of the library sees it through [`Layout`].
+
+pub mod blocked;
+pub mod classic;
+pub mod counting;
+mod one_key;
+mod operation;
+mod rounds;
+mod textbook;
+
+use core::ffi::CStr;
+
+pub use operation::{Add, Check, Operation, Remove};
+
+use crate::array::{Array, Stores};
+use crate::batch::{self, Keys};
+use crate::error::impossible;
+use crate::hash::{Hash, Hashes};
+use crate::plan::{Model, Plan};
+use crate::simd::Isa;
+
+/// Evaluates `$body` with `$layout` as the [`Layout`] of a kind. It is the one match over kinds.
+macro_rules! with_layout {
+    ($kind:expr, |$layout:ident| $body:expr) => {
+        match $kind {
+            $crate::Kind::Blocked => {
+                type $layout = $crate::kind::blocked::Blocked;
+                $body
+            }
+            $crate::Kind::Counting => {
+                type $layout = $crate::kind::counting::Counting;
+                $body
+            }
+            $crate::Kind::Classic => {
+                type $layout = $crate::kind::classic::Classic;
+                $body
+            }
+        }
+    };
+}
+pub(crate) use with_layout;
+
+/// All that makes a kind: its geometry, rate model, probe, merge rule and estimate.
+pub trait Layout {
+    #[cfg_attr(not(feature = "capi"), expect(dead_code, reason = "bloom_print shows it"))]
+    const NAME: &CStr;
+    /// Whether it is ours: seeded, in our file format, and on a cache line behind its header.
+    /// libbloom's array is a bare `malloc` block.
+    const NATIVE: bool = true;
+    const REMOVES: bool = false;
+    /// How many rounds it takes to reject most absent keys.
+    const ROUNDS_TO_REJECT: u32 = 1;
+
+    type Probe<'a, S: Copy>: Probe<S>;
+
+    fn model() -> impl Model;
+
+    /// Whether every probe of a key lands in the array. Files and C structs can claim anything.
+    fn fits(plan: &Plan) -> bool;
+
+    /// How many places in the array a key visits.
+    fn rounds(plan: &Plan) -> u32;
+
+    /// `None` only if the plan does not fit.
+    fn probe<'a, S: Copy>(plan: &Plan, array: Array<'a, S>) -> Option<Self::Probe<'a, S>>;
+
+    fn combine(how: SetOperation, ours: Array<'_, impl Stores>, theirs: Array<'_>);
+
+    fn estimate(plan: &Plan, array: Array<'_>) -> Estimate;
+
+    /// Hashes a key and applies `operation`. The answer is C's 0 or 1: with nothing left to
+    /// convert, an export can end in a tail call.
+    #[inline(always)]
+    fn one_key<S: Copy>(operation: impl Operation<S>, plan: &Plan, probe: Self::Probe<'_, S>, key: &[u8]) -> i32 {
+        one_key::run(operation, probe, Self::rounds(plan), plan.secret, key)
+    }
+
+    /// Hashes a chunk of a batch.
+    #[inline(always)]
+    fn hash_all(plan: &Plan, keys: impl Keys, firsts: &mut [u64], steps: &mut [u64]) {
+        batch::hash_all(plan.secret, keys, firsts, steps);
+    }
+}
+
+/// An array as one kind reads and writes it. It sees hashes, and never a key's bytes.
+pub trait Probe<S>: Copy {
+    fn prefetch(self, hash: Hash, round: u32);
+
+    fn contains(self, isa: impl Isa, rounds: u32, hash: Hash) -> bool;
+
+    /// Returns whether the key seemed present before.
+    fn insert(self, isa: impl Isa, rounds: u32, hash: Hash) -> bool
+    where
+        S: Stores;
+
+    /// Returns whether the key seemed present before. Only for a layout that [`Layout::REMOVES`].
+    #[inline(always)]
+    fn remove(self, _isa: impl Isa, _rounds: u32, _hash: Hash) -> bool
+    where
+        S: Stores,
+    {
+        impossible(false)
+    }
+
+    #[inline(always)]
+    fn contains_all(self, isa: impl Isa, rounds: u32, hashes: Hashes<'_>, answers: &mut [bool]) {
+        Check.each(isa, self, rounds, hashes, answers);
+    }
+
+    #[inline(always)]
+    fn insert_all(self, isa: impl Isa, rounds: u32, hashes: Hashes<'_>, answers: &mut [bool])
+    where
+        S: Stores,
+    {
+        Add.each(isa, self, rounds, hashes, answers);
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum SetOperation {
+    Merge,
+    Intersect,
+}
+
+impl SetOperation {
+    /// The rule of the kinds whose cells are bits.
+    fn on_bits(self, ours: Array<'_, impl Stores>, theirs: Array<'_>) {
+        use crate::array::{BitAnd, BitOr, combine};
+        match self {
+            Self::Merge => combine(ours, theirs, BitOr),
+            Self::Intersect => combine(ours, theirs, BitAnd),
+        }
+    }
+}
+
+/// What an array's contents say: see [`Stats`](crate::Stats).
+pub struct Estimate {
+    pub fill: f64,
+    pub keys: f64,
+    pub error: f64,
+}
+
+impl Plan {
+    /// See [`Layout::NATIVE`].
+    #[inline(always)]
+    pub(crate) fn is_native(&self) -> bool {
+        with_layout!(self.kind, |L| L::NATIVE)
+    }
+
+    /// See [`Layout::fits`].
+    #[inline(always)]
+    pub(crate) fn fits(&self) -> bool {
+        with_layout!(self.kind, |L| L::fits(self))
+    }
+}

@@ -1,0 +1,62 @@
+//! From one key to its kernel.
+//!
+//! The hash needs no vector, so it is inlined into the caller, where the key's length may be a
+//! constant. Only the probe is a call.
+
+use super::{Operation, Probe};
+use crate::hash::{Hash, Secret};
+use crate::simd::{dispatch, unlikely};
+
+/// Longer keys take so many registers that every call would have to save some.
+const INLINE_KEY: usize = 32;
+
+#[inline(always)]
+pub fn run<S>(operation: impl Operation<S>, probe: impl Probe<S>, rounds: u32, secret: Secret, key: &[u8]) -> i32 {
+    if secret.has_128_bits() {
+        run_128_bits(operation, probe, rounds, secret, key)
+    } else if key.len() > INLINE_KEY {
+        unlikely();
+        run_long_key(operation, probe, rounds, secret, key)
+    } else {
+        run_hash(operation, probe, rounds, secret.hash(key))
+    }
+}
+
+#[inline(never)]
+fn run_long_key<S>(operation: impl Operation<S>, probe: impl Probe<S>, rounds: u32, secret: Secret, key: &[u8]) -> i32 {
+    run_hash(operation, probe, rounds, secret.hash(key))
+}
+
+#[cold]
+#[inline(never)]
+fn run_128_bits<S>(operation: impl Operation<S>, probe: impl Probe<S>, rounds: u32, secret: Secret, key: &[u8]) -> i32 {
+    any_rounds(operation, probe, rounds, secret.hash_128(key))
+}
+
+/// One round serves a blocked filter down to an error of about 5e-4, and two down to 2e-7.
+#[inline(always)]
+fn run_hash<S>(operation: impl Operation<S>, probe: impl Probe<S>, rounds: u32, first: u64) -> i32 {
+    if rounds == 1 {
+        return one_round(operation, probe, first);
+    }
+    unlikely();
+    if rounds == 2 { two_rounds(operation, probe, first) } else { any_rounds(operation, probe, rounds, first.into()) }
+}
+
+dispatch! {
+    fn one_round<S>(isa <= VECTOR, operation: impl Operation<S>, probe: impl Probe<S>, first: u64) -> i32 {
+        operation.one(isa, probe, 1, first.into()).into()
+    }
+}
+
+dispatch! {
+    fn two_rounds<S>(isa <= VECTOR, operation: impl Operation<S>, probe: impl Probe<S>, first: u64) -> i32 {
+        if isa.is_portable() { any_rounds(operation, probe, 2, first.into()) } else { operation.one(isa, probe, 2, first.into()).into() }
+    }
+}
+
+dispatch! {
+    fn any_rounds<S>(isa <= VECTOR, operation: impl Operation<S>, probe: impl Probe<S>, rounds: u32, hash: Hash) -> i32 {
+        operation.one(isa, probe, rounds, hash).into()
+    }
+}

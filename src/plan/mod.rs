@@ -1,0 +1,102 @@
+//! What defines a filter, and the solver that works it out from a part.
+
+mod params;
+mod solver;
+
+pub use params::Params;
+pub use solver::{MOST_BITS, Model, least};
+
+use crate::hash::Secret;
+
+/// The three kinds of filter.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, zerocopy::TryFromBytes)]
+#[repr(u8)]
+pub enum Kind {
+    /// Touches one cache line a key at 1% error, and keeps any requested error.
+    #[default]
+    Blocked = 0,
+    /// Like `Blocked`, with four-bit counters, so that keys can be removed.
+    Counting = 1,
+    /// libbloom 2.0's bits, answers and files.
+    Classic = 2,
+}
+
+impl Kind {
+    /// The kind with this number, which is the same in files and in C.
+    pub(crate) fn from_code(code: u8) -> Option<Self> {
+        zerocopy::try_transmute!(code).ok()
+    }
+}
+
+/// Everything that defines a filter, apart from its contents. [`Params::plan`] makes one.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Plan {
+    pub(crate) kind: Kind,
+    pub(crate) entries: u64,
+    pub(crate) error: f64,
+    pub(crate) bits: u64,
+    pub(crate) bytes: usize,
+    pub(crate) hashes: u8,
+    pub(crate) secret: Secret,
+    /// libbloom's `major` and `minor`, which its files carry and its merge compares.
+    pub(crate) version: [u8; 2],
+    pub(crate) bits_per_entry: f64,
+}
+
+impl Plan {
+    pub(crate) const LIBBLOOM_VERSION: [u8; 2] = [2, 0];
+
+    #[inline]
+    pub(crate) fn new(kind: Kind, entries: u64, error: f64, bits: u64, hashes: u8, secret: Secret) -> Self {
+        let (bytes, bits_per_entry) = (bits.div_ceil(8) as usize, bits as f64 / entries as f64);
+        Self { kind, entries, error, bits, bytes, hashes, secret, version: Self::LIBBLOOM_VERSION, bits_per_entry }
+    }
+
+    /// The kind of filter.
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    /// The capacity: how many distinct keys the error holds for.
+    pub fn entries(&self) -> u64 {
+        self.entries
+    }
+
+    /// The false-positive rate at capacity.
+    pub fn error(&self) -> f64 {
+        self.error
+    }
+
+    /// The size of the array in bits. A counter takes four.
+    pub fn bits(&self) -> u64 {
+        self.bits
+    }
+
+    /// The size of the array in bytes.
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    /// How many bits or counters a key touches.
+    pub fn hashes(&self) -> u8 {
+        self.hashes
+    }
+}
+
+/// Leaves out the secret, which is as good as the seed.
+impl core::fmt::Debug for Plan {
+    fn fmt(&self, formatter: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        formatter
+            .debug_struct("Plan")
+            .field("kind", &self.kind)
+            .field("entries", &self.entries)
+            .field("error", &self.error)
+            .field("bits", &self.bits)
+            .field("hashes", &self.hashes)
+            .finish_non_exhaustive()
+    }
+}
+
+pub fn is_probability(error: f64) -> bool {
+    error > 0.0 && error < 1.0
+}

@@ -1,0 +1,86 @@
+//! Works out whichever of entries, error, bits and hashes are missing.
+
+use super::{Params, Plan, is_probability};
+use crate::Error;
+use crate::hash::Secret;
+
+/// 128 TiB: all that a 48-bit address space leaves a process.
+pub const MOST_BITS: u64 = 1 << 50;
+
+/// How entries, error, bits and hashes relate in one kind of filter.
+pub trait Model: Copy {
+    /// Sizes are multiples of this.
+    fn unit_bits(self) -> u64;
+    fn most_entries(self) -> u64 {
+        MOST_BITS
+    }
+    /// `None` if the kind cannot have that many.
+    fn checked_hashes(self, hashes: u8) -> Option<u8>;
+    /// The false-positive rate at `entries` keys.
+    fn rate(self, entries: u64, bits: u64, hashes: u8) -> f64;
+    /// Whether a size is good enough. That may ask a little less than what sizing aims for.
+    fn keeps(self, error: f64, entries: u64, bits: u64, hashes: u8) -> bool;
+    /// The bits and hashes for these entries.
+    fn size_for(self, entries: u64, error: f64, hashes: Option<u8>) -> Result<(u64, u8), Error>;
+    /// The entries and hashes for these bits.
+    fn capacity_of(self, bits: u64, error: f64, hashes: Option<u8>) -> (u64, u8);
+    fn hashes_for(self, entries: u64, bits: u64, error: Option<f64>) -> u8;
+    /// The entries for which `hashes` is the best choice.
+    fn best_capacity(self, bits: u64, hashes: u8) -> u64;
+}
+
+impl Params {
+    /// The plan has no secret yet.
+    pub(crate) fn solve(&self, model: impl Model) -> Result<Plan, Error> {
+        let hashes = self
+            .hashes
+            .map(|hashes| {
+                u8::try_from(hashes).ok().and_then(|hashes| model.checked_hashes(hashes)).ok_or(Error::OutOfRange)
+            })
+            .transpose()?;
+        if self.entries == Some(0) || self.bits == Some(0) || self.error.is_some_and(|error| !is_probability(error)) {
+            return Err(Error::OutOfRange);
+        }
+        if self.entries > Some(model.most_entries()) || self.bits > Some(MOST_BITS) {
+            return Err(Error::TooLarge);
+        }
+        let bits = self.bits.map(|bits| bits.div_ceil(model.unit_bits()) * model.unit_bits());
+        let (entries, bits, hashes) = match (self.entries, self.error, bits, hashes) {
+            (Some(entries), error, Some(bits), _) => {
+                (entries, bits, hashes.unwrap_or_else(|| model.hashes_for(entries, bits, error)))
+            }
+            (Some(entries), Some(error), None, _) => {
+                let (bits, hashes) = model.size_for(entries, error, hashes)?;
+                (entries, bits, hashes)
+            }
+            (None, Some(error), Some(bits), _) => {
+                let (entries, hashes) = model.capacity_of(bits, error, hashes);
+                (entries.max(1), bits, hashes)
+            }
+            (None, None, Some(bits), Some(hashes)) => (model.best_capacity(bits, hashes), bits, hashes),
+            _ => return Err(Error::Underspecified),
+        };
+        let error = self.error.unwrap_or_else(|| model.rate(entries, bits, hashes));
+        if error >= 1.0 || !model.keeps(error, entries, bits, hashes) {
+            return Err(Error::Contradiction);
+        }
+        Ok(Plan::new(self.kind, entries, error, bits, hashes, Secret::NONE))
+    }
+}
+
+/// The least number in `low..=high` for which `holds`, given that it holds from there on.
+pub fn least(mut low: u64, high: u64, holds: impl Fn(u64) -> bool) -> Option<u64> {
+    // The answer is mostly near `low`, so gallop before bisecting.
+    let mut found = low.min(high);
+    while !holds(found) {
+        if found >= high {
+            return None;
+        }
+        (low, found) = (found + 1, (found + found / 4 + 1).min(high));
+    }
+    while low < found {
+        let middle = low.midpoint(found);
+        if holds(middle) { found = middle } else { low = middle + 1 }
+    }
+    Some(found)
+}

@@ -1,0 +1,211 @@
+//! Lanes in one 256-bit register.
+
+use core::arch::asm;
+use core::arch::x86_64::*;
+use core::mem::transmute;
+
+use super::two_keys::two_keys_in_halves;
+use super::{Doubles, Isa, Lanes, Shifts, level};
+
+#[derive(Clone, Copy)]
+pub struct Avx2(());
+
+impl Avx2 {
+    #[target_feature(enable = "avx2,fma,cmpxchg16b")]
+    #[inline]
+    pub fn new() -> Self {
+        Self(())
+    }
+}
+
+/// Only an [`Avx2`] makes one, so it too proves that the CPU has the instructions.
+#[derive(Clone, Copy)]
+pub struct Vector(pub(super) __m256i);
+
+impl Isa for Avx2 {
+    type Lanes = Vector;
+    two_keys_in_halves!();
+    const HAS_FAST_DOUBLES: bool = true;
+
+    #[inline(always)]
+    fn level(self) -> u8 {
+        level::VECTOR
+    }
+
+    #[inline(always)]
+    fn mul_add(self, a: Doubles, b: Doubles, c: Doubles) -> Doubles {
+        // SAFETY: `self` proves FMA; the sizes agree, and every bit pattern is valid.
+        unsafe {
+            let [a, b, c] = transmute::<[Doubles; 3], [[__m256d; 2]; 3]>([a, b, c]);
+            transmute([_mm256_fmadd_pd(a[0], b[0], c[0]), _mm256_fmadd_pd(a[1], b[1], c[1])])
+        }
+    }
+
+    #[inline(always)]
+    fn floor(self, values: Doubles) -> Doubles {
+        // SAFETY: as for `mul_add`.
+        unsafe {
+            let [low, high] = transmute::<Doubles, [__m256d; 2]>(values);
+            transmute([_mm256_floor_pd(low), _mm256_floor_pd(high)])
+        }
+    }
+
+    #[inline(always)]
+    fn lanes(self, values: [u32; 8]) -> Vector {
+        // SAFETY: same size, and every bit pattern is valid.
+        Vector(unsafe { transmute::<[u32; 8], __m256i>(values) })
+    }
+
+    #[inline(always)]
+    unsafe fn gather_bytes(self, start: *mut u8, offsets: &[u32; 8]) -> Vector {
+        // SAFETY: `self` proves AVX2, and the caller vouches for the bytes.
+        Vector(unsafe { gather_bytes(start, offsets) })
+    }
+
+    #[inline(always)]
+    unsafe fn load(self, from: *const u8) -> Vector {
+        // SAFETY: `self` proves AVX, and the caller vouches for 32 bytes.
+        Vector(unsafe { load(from) })
+    }
+}
+
+macro_rules! intrinsics {
+    ($($name:ident: |$a:ident, $b:ident| $result:expr;)*) => {$(
+        #[inline(always)]
+        fn $name(self, other: Self) -> Self {
+            let ($a, $b) = (self.0, other.0);
+            // SAFETY: `self` proves that the CPU has the instruction.
+            Self(unsafe { $result })
+        }
+    )*};
+}
+pub(super) use intrinsics;
+
+impl Shifts for Vector {
+    intrinsics! {
+        mul: |a, b| _mm256_mullo_epi32(a, b);
+        shl: |a, b| _mm256_sllv_epi32(a, b);
+        shr: |a, b| _mm256_srlv_epi32(a, b);
+    }
+}
+
+impl Lanes for Vector {
+    // A locked instruction costs about 20 cycles on Zen 5, whether it moves 8 bytes or 16.
+    const PIECES: usize = 2;
+
+    intrinsics! {
+        and: |a, b| _mm256_and_si256(a, b);
+        or: |a, b| _mm256_or_si256(a, b);
+        without: |a, b| _mm256_andnot_si256(b, a);
+        add: |a, b| _mm256_add_epi32(a, b);
+        sub: |a, b| _mm256_sub_epi32(a, b);
+        xor: |a, b| _mm256_xor_si256(a, b);
+        min: |a, b| _mm256_min_epu32(a, b);
+        eq: |a, b| _mm256_cmpeq_epi32(a, b);
+    }
+
+    #[inline(always)]
+    fn to_array(self) -> [u32; 8] {
+        // SAFETY: same size, and every bit pattern is valid.
+        unsafe { transmute(self.0) }
+    }
+
+    #[inline(always)]
+    fn is_zero(self) -> bool {
+        // SAFETY: `self` proves AVX2.
+        unsafe { _mm256_testz_si256(self.0, self.0) != 0 }
+    }
+
+    #[inline(always)]
+    unsafe fn store(self, to: *mut u8) {
+        // SAFETY: `self` proves AVX, and the caller vouches for 32 bytes.
+        unsafe { store(to, self.0) }
+    }
+
+    #[inline(always)]
+    fn differs(self, other: Self, piece: usize) -> bool {
+        // SAFETY: `self` proves AVX2.
+        let equal_bytes = unsafe { _mm256_movemask_epi8(self.eq(other).0) };
+        (equal_bytes >> (piece % 2 * 16)) as u16 != u16::MAX
+    }
+
+    #[inline(always)]
+    unsafe fn exchange(self, new: Self, at: *mut u8, piece: usize) -> bool {
+        // SAFETY: the sizes agree, `self` proves CMPXCHG16B, and the caller vouches for the rest.
+        unsafe {
+            let [old, new] = transmute::<[__m256i; 2], [[u128; 2]; 2]>([self.0, new.0]);
+            let (old, new) = (old[piece % 2], new[piece % 2]);
+            compare_exchange(at.cast::<u128>().add(piece % 2), old, new)
+        }
+    }
+}
+
+/// # Safety
+/// As for [`Isa::load`].
+#[target_feature(enable = "avx")]
+#[inline]
+unsafe fn load(from: *const u8) -> __m256i {
+    let value;
+    // SAFETY: the caller's promise.
+    unsafe { asm!("vmovdqu {}, [{}]", out(ymm_reg) value, in(reg) from, options(nostack, readonly, preserves_flags)) };
+    value
+}
+
+/// # Safety
+/// As for [`Isa::gather_bytes`].
+#[target_feature(enable = "avx2")]
+#[inline]
+unsafe fn gather_bytes(start: *const u8, offsets: &[u32; 8]) -> __m256i {
+    let mut bytes = _mm_setzero_si128();
+    macro_rules! insert {
+        ($($lane:literal)*) => {$(
+            // SAFETY: the caller's promise.
+            unsafe {
+                asm!(
+                    "vpinsrb {0}, {0}, byte ptr [{1} + {2}], {3}",
+                    inout(xmm_reg) bytes, in(reg) start, in(reg) offsets[$lane] as usize, const $lane,
+                    options(nostack, readonly, preserves_flags),
+                );
+            }
+        )*};
+    }
+    insert!(0 1 2 3 4 5 6 7);
+    _mm256_cvtepu8_epi32(bytes)
+}
+
+/// # Safety
+/// As for [`Lanes::store`].
+#[target_feature(enable = "avx")]
+#[inline]
+unsafe fn store(to: *mut u8, value: __m256i) {
+    // SAFETY: the caller's promise.
+    unsafe { asm!("vmovdqu [{}], {}", in(reg) to, in(ymm_reg) value, options(nostack, preserves_flags)) };
+}
+
+/// Returns whether `at` held `old`. The intrinsic for this needs libatomic wherever it is not
+/// inlined, as in a debug build.
+///
+/// # Safety
+/// The CPU has CMPXCHG16B, and `at` is aligned and valid for writes.
+#[inline(always)]
+unsafe fn compare_exchange(at: *mut u128, old: u128, new: u128) -> bool {
+    let exchanged: u8;
+    // SAFETY: the caller's promise. The compiler reserves rbx, so it is swapped out and back, and
+    // the other operands have fixed registers.
+    unsafe {
+        asm!(
+            "xchg rsi, rbx",
+            "lock cmpxchg16b [rdi]",
+            "mov rbx, rsi",
+            "sete cl",
+            in("rdi") at,
+            inout("rax") old as u64 => _,
+            inout("rdx") (old >> 64) as u64 => _,
+            inout("rsi") new as u64 => _,
+            in("rcx") (new >> 64) as u64,
+            lateout("cl") exchanged,
+            options(nostack),
+        );
+    }
+    exchanged != 0
+}

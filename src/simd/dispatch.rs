@@ -1,0 +1,77 @@
+//! One function body, compiled for each instruction set.
+
+/// Defines a function that runs its body with the instruction set in use.
+///
+/// The first parameter names the body's [`Isa`](super::Isa); callers leave it out. Its bound is the
+/// highest [`level`](super::level) worth a copy of the body. What the body calls must be
+/// `#[inline(always)]` to share its instruction set.
+macro_rules! dispatch {
+    (
+        $(#[$attribute:meta])*
+        $visibility:vis fn $name:ident $(<$generic:ident $(: $bound:path)?>)?
+        ($isa:ident <= $highest:ident, $($argument:ident: $type:ty),* $(,)?) $(-> $result:ty)? $body:block
+    ) => {
+        $(#[$attribute])*
+        #[inline(always)]
+        #[allow(unsafe_code)]
+        $visibility fn $name $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
+            use $crate::simd::{self, level};
+
+            #[inline(always)]
+            fn body $(<$generic $(: $bound)?>)? ($isa: impl simd::Isa, $($argument: $type),*) $(-> $result)? $body
+
+            #[cfg(target_arch = "x86_64")]
+            simd::with_features! { VECTOR, simd::enable!
+                fn avx2 $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
+                    body(simd::Avx2::new(), $($argument),*)
+                }
+            }
+
+            #[cfg(target_arch = "x86_64")]
+            simd::with_features! { AVX512, simd::enable!
+                fn avx512 $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
+                    body(simd::Avx512::new(), $($argument),*)
+                }
+            }
+
+            // Also takes the first call, so that the others save no register for it.
+            #[inline(never)]
+            #[cold]
+            fn portable $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
+                if simd::current_level() == level::UNKNOWN {
+                    simd::choose_level();
+                    return $name($($argument),*);
+                }
+                body(simd::Portable, $($argument),*)
+            }
+
+            let current = simd::current_level();
+            #[cfg(target_arch = "x86_64")]
+            if level::$highest == level::AVX512 && current >= level::AVX512 {
+                // SAFETY: the level is this high only on a CPU with these features.
+                return unsafe { avx512($($argument),*) };
+            } else if current >= level::VECTOR {
+                // SAFETY: as above.
+                return unsafe { avx2($($argument),*) };
+            }
+            #[cfg(target_arch = "aarch64")]
+            if current >= level::VECTOR.min(level::$highest) {
+                return body(simd::Neon, $($argument),*);
+            }
+            portable($($argument),*)
+        }
+    };
+}
+pub(crate) use dispatch;
+
+/// Compiles a function with these CPU features.
+#[cfg(target_arch = "x86_64")]
+macro_rules! enable {
+    ([$($feature:tt),*] $function:item) => {
+        $(#[target_feature(enable = $feature)])*
+        #[inline]
+        $function
+    };
+}
+#[cfg(target_arch = "x86_64")]
+pub(crate) use enable;

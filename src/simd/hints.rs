@@ -1,0 +1,43 @@
+//! Hints to the CPU and to the compiler. None changes a result.
+//!
+//! Each use of a compiler hint states what it buys, and `tests/instructions.rs` notices its loss.
+
+/// Starts to fetch the cache line at `address`, which need not be valid.
+#[inline(always)]
+pub fn prefetch(address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE is part of x86-64, and a prefetch never faults.
+    unsafe {
+        use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch never faults and changes no state. Its intrinsic is not stable.
+    unsafe {
+        core::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+}
+
+/// Hides where a value came from, so that LLVM leaves the code around it as written.
+#[inline(always)]
+pub fn opaque(mut value: u64) -> u64 {
+    // SAFETY: the template is empty.
+    unsafe { core::arch::asm!("/* {} */", inout(reg) value, options(pure, nomem, nostack, preserves_flags)) };
+    value
+}
+
+/// Like [`opaque`], for what a reference points to: LLVM must load that from memory.
+#[inline(always)]
+pub fn opaque_ref<T>(value: &T) -> &T {
+    let mut pointer = core::ptr::from_ref(value);
+    // SAFETY: the template is empty, so the pointer is still the reference.
+    unsafe {
+        core::arch::asm!("/* {} */", inout(reg) pointer, options(nostack, preserves_flags, readonly));
+        &*pointer
+    }
+}
+
+/// Marks the path that calls it as rare, so that the other one runs without a taken branch.
+#[cold]
+#[inline]
+pub fn unlikely() {}

@@ -1,0 +1,185 @@
+//! The vector operations that every instruction set provides.
+
+use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
+use super::{TwoKeys, level, shared};
+
+pub const VECTOR_BYTES: usize = 32;
+
+/// Eight doubles.
+pub type Doubles = [f64; 8];
+
+/// An instruction set. Holding a value proves that the CPU supports it.
+pub trait Isa: Copy {
+    type Lanes: Lanes;
+    type TwoKeys: TwoKeys<Half = Self::Lanes>;
+    /// Whether [`Isa::mul_add`] and [`Isa::floor`] are vector instructions, on four doubles or more.
+    const HAS_FAST_DOUBLES: bool = false;
+
+    fn level(self) -> u8;
+
+    /// Portable code is several times as long, and so is not worth a copy for each special case.
+    #[inline(always)]
+    fn is_portable(self) -> bool {
+        self.level() == level::PORTABLE
+    }
+
+    /// Runs `body`: inline, or if portable as one copy that all callers share.
+    #[inline(always)]
+    fn compactly<T>(self, body: impl FnOnce() -> T) -> T {
+        #[inline(never)]
+        fn shared<T>(body: impl FnOnce() -> T) -> T {
+            body()
+        }
+        if self.is_portable() { shared(body) } else { body() }
+    }
+
+    fn lanes(self, values: [u32; 8]) -> Self::Lanes;
+
+    #[inline(always)]
+    fn splat(self, value: u32) -> Self::Lanes {
+        self.lanes([value; 8])
+    }
+
+    fn join(self, low: Self::Lanes, high: Self::Lanes) -> Self::TwoKeys;
+
+    /// The low 32 bits of each word, in all lanes of its half.
+    #[inline(always)]
+    fn splat_low_halves(self, words: &[u64; 2]) -> Self::TwoKeys {
+        self.join(self.splat(words[0] as u32), self.splat(words[1] as u32))
+    }
+
+    /// `a * b + c`, rounded once.
+    #[inline(always)]
+    fn mul_add(self, a: Doubles, b: Doubles, c: Doubles) -> Doubles {
+        core::array::from_fn(|lane| libm::fma(a[lane], b[lane], c[lane]))
+    }
+
+    #[inline(always)]
+    fn floor(self, values: Doubles) -> Doubles {
+        values.map(libm::floor)
+    }
+
+    /// The byte at each offset, in its lane. Other threads may be writing them.
+    ///
+    /// # Safety
+    /// Those bytes are valid for reads.
+    #[inline(always)]
+    unsafe fn gather_bytes(self, start: *mut u8, offsets: &[u32; 8]) -> Self::Lanes {
+        // SAFETY: the caller's promise.
+        self.lanes(offsets.map(|offset| unsafe { AtomicU8::from_ptr(start.add(offset as usize)) }.load(Relaxed).into()))
+    }
+
+    /// Reads memory that other threads may be writing: see [`shared`].
+    ///
+    /// # Safety
+    /// `from` is valid for reads of 32 bytes. It need not be aligned.
+    #[inline(always)]
+    unsafe fn load(self, from: *const u8) -> Self::Lanes {
+        // SAFETY: the caller's promise.
+        self.lanes(zerocopy::transmute!(unsafe { [shared::load(from), shared::load(from.add(16))] }))
+    }
+}
+
+/// What it takes to make masks, in 32-bit lanes.
+pub trait Shifts: Copy {
+    fn mul(self, other: Self) -> Self;
+    /// Counts are below 64, and from 32 on give 0.
+    fn shl(self, counts: Self) -> Self;
+    /// Counts are below 32.
+    fn shr(self, counts: Self) -> Self;
+}
+
+/// Eight 32-bit lanes. Arithmetic wraps.
+pub trait Lanes: Shifts {
+    /// How many atomic operations it takes to replace all lanes.
+    const PIECES: usize = 4;
+
+    fn to_array(self) -> [u32; 8];
+    fn and(self, other: Self) -> Self;
+    fn or(self, other: Self) -> Self;
+    /// `self & !other`.
+    fn without(self, other: Self) -> Self;
+    fn add(self, other: Self) -> Self;
+    fn sub(self, other: Self) -> Self;
+    fn xor(self, other: Self) -> Self;
+    fn min(self, other: Self) -> Self;
+    /// All ones in the lanes that are equal, 0 in the others.
+    fn eq(self, other: Self) -> Self;
+    fn is_zero(self) -> bool;
+
+    /// Writes memory that other threads may be reading: see [`shared`].
+    ///
+    /// # Safety
+    /// `to` is valid for writes of 32 bytes.
+    #[inline(always)]
+    unsafe fn store(self, to: *mut u8) {
+        let [low, high] = zerocopy::transmute!(self.to_array());
+        // SAFETY: the caller's promise.
+        unsafe {
+            shared::store(to, low);
+            shared::store(to.add(16), high);
+        }
+    }
+
+    /// Whether one of the [`Lanes::PIECES`] differs between the two.
+    #[inline(always)]
+    fn differs(self, other: Self, piece: usize) -> bool {
+        let differences: [u64; 4] = zerocopy::transmute!(self.xor(other).to_array());
+        differences[piece % 4] != 0
+    }
+
+    /// Atomically replaces one piece of `self` in memory with that of `new`. Returns false if
+    /// memory holds something else.
+    ///
+    /// # Safety
+    /// `at` is valid for writes of 32 bytes and aligned to 32.
+    #[inline(always)]
+    unsafe fn exchange(self, new: Self, at: *mut u8, piece: usize) -> bool {
+        let [old, new]: [[u64; 4]; 2] = zerocopy::transmute!([self.to_array(), new.to_array()]);
+        // SAFETY: the caller's promise.
+        unsafe { shared::exchange(at.cast::<u64>().add(piece % 4), old[piece % 4], new[piece % 4]) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::simd::{Portable, dispatch};
+
+    #[inline(always)]
+    fn every_operation(isa: impl Isa, a: [u32; 8], b: [u32; 8]) -> ([[u32; 8]; 11], bool) {
+        let (a, b) = (isa.lanes(a), isa.lanes(b));
+        let (below_64, below_32) = (b.and(isa.splat(63)), b.and(isa.splat(31)));
+        let results = [
+            a.and(b),
+            a.or(b),
+            a.without(b),
+            a.add(b),
+            a.sub(b),
+            a.mul(b),
+            a.shl(below_64),
+            a.shr(below_32),
+            a.eq(b),
+            a.xor(b),
+            a.min(b),
+        ];
+        (results.map(Lanes::to_array), a.without(b).is_zero())
+    }
+
+    dispatch! {
+        fn on_this_cpu(isa <= AVX512, a: [u32; 8], b: [u32; 8]) -> ([[u32; 8]; 11], bool) {
+            every_operation(isa, a, b)
+        }
+    }
+
+    #[test]
+    fn the_chosen_instruction_set_agrees_with_the_portable_one() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..10_000 {
+            let a = [(); 8].map(|()| random.u32(..));
+            let b = a.map(|lane| if random.u8(..4) == 0 { random.u32(..) } else { lane });
+            assert_eq!(on_this_cpu(a, b), every_operation(Portable, a, b));
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Vectors for each instruction set, and the choice among the sets at run time.
+
+#![allow(unsafe_code)]
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+mod crc;
+mod dispatch;
+mod hints;
+mod lanes;
+#[cfg(target_arch = "aarch64")]
+mod neon;
+mod portable;
+pub mod shared;
+mod two_keys;
+
+use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
+pub use crc::Crc;
+pub(crate) use dispatch::dispatch;
+pub use hints::{opaque, opaque_ref, prefetch, unlikely};
+pub use lanes::{Doubles, Isa, Lanes, Shifts, VECTOR_BYTES};
+#[cfg(target_arch = "aarch64")]
+pub use neon::Neon;
+pub use portable::Portable;
+pub use two_keys::TwoKeys;
+#[cfg(target_arch = "x86_64")]
+pub use {avx2::Avx2, avx512::Avx512};
+
+/// Each level needs all that the ones below it need.
+pub mod level {
+    pub const UNKNOWN: u8 = 0;
+    pub const PORTABLE: u8 = 1;
+    /// AVX2 or NEON.
+    pub const VECTOR: u8 = 2;
+    pub const AVX512: u8 = 3;
+}
+
+/// The one table of CPU features. It calls `$then!` with those of a level, and then the other tokens.
+/// Asking for VPOPCNTDQ leaves out Skylake, which lowers its clock for 512-bit code.
+#[cfg(target_arch = "x86_64")]
+macro_rules! with_features {
+    (VECTOR $(+ $more:tt)*, $($then:ident)::+! $($rest:tt)*) => {
+        $($then)::+! { ["avx2", "bmi1", "bmi2", "fma", "popcnt", "cmpxchg16b", "pclmulqdq" $(, $more)*] $($rest)* }
+    };
+    (AVX512, $($rest:tt)*) => {
+        $crate::simd::with_features! { VECTOR + "avx512f" + "avx512vl" + "avx512bw" + "avx512dq" + "avx512vpopcntdq", $($rest)* }
+    };
+}
+#[cfg(target_arch = "x86_64")]
+pub(crate) use {dispatch::enable, with_features};
+
+/// The names of the levels from `PORTABLE` up.
+const NAMES: [&str; 3] = ["portable", if cfg!(target_arch = "aarch64") { "neon" } else { "avx2" }, "avx512"];
+
+static LEVEL: AtomicU8 = AtomicU8::new(level::UNKNOWN);
+
+/// The level in use; `UNKNOWN` until [`choose_level`] has run.
+#[inline(always)]
+pub fn current_level() -> u8 {
+    // A build for a known CPU needs no choice, and so its kernels inline into the caller.
+    #[cfg(target_arch = "x86_64")]
+    {
+        macro_rules! built_with {
+            ([$($feature:tt),*]) => { cfg!(all($(target_feature = $feature),*)) };
+        }
+        if with_features!(VECTOR, built_with!) {
+            return if with_features!(AVX512, built_with!) { level::AVX512 } else { level::VECTOR };
+        }
+    }
+    LEVEL.load(Relaxed)
+}
+
+/// Takes the best level that the CPU has, or the lower one that `BLOOM_ISA` names.
+#[cold]
+pub fn choose_level() {
+    let wanted =
+        (level::PORTABLE..=level::AVX512).zip(NAMES).find(|(_, name)| crate::sys::setting_is(c"BLOOM_ISA", name));
+    LEVEL.store(supported_level().min(wanted.map_or(level::AVX512, |(level, _)| level)), Relaxed);
+}
+
+#[cfg(target_arch = "x86_64")]
+fn supported_level() -> u8 {
+    macro_rules! detect {
+        ([$($feature:tt),*]) => {{
+            cpufeatures::new!(features, $($feature),*);
+            features::get()
+        }};
+    }
+    match (with_features!(VECTOR, detect!), with_features!(AVX512, detect!)) {
+        (false, _) => level::PORTABLE,
+        (true, false) => level::VECTOR,
+        (true, true) => level::AVX512,
+    }
+}
+
+#[cfg(target_arch = "aarch64")]
+fn supported_level() -> u8 {
+    level::VECTOR
+}
+
+dispatch! {
+    /// The instruction set in use: `"avx512"`, `"avx2"`, `"neon"` or `"portable"`.
+    ///
+    /// All of them set the same bits. The environment variable `BLOOM_ISA` can name a lower one.
+    pub fn instruction_set(isa <= AVX512,) -> &'static str {
+        NAMES[usize::from(isa.level() - level::PORTABLE)]
+    }
+}

@@ -1,0 +1,103 @@
+//! Loads and stores of several bytes at once, in memory that other threads use at the same time.
+//!
+//! Rust has no atomics as wide as a vector, and forbids races between atomics of different sizes.
+//! So these are in assembly. To the compiler, each is a relaxed atomic access to each of its bytes,
+//! and that is what the CPU does. The vector loads and stores of AVX2 follow the same rule.
+
+use core::arch::asm;
+use core::mem::transmute;
+
+#[cfg(target_arch = "aarch64")]
+type Register = core::arch::aarch64::uint32x4_t;
+#[cfg(target_arch = "x86_64")]
+type Register = core::arch::x86_64::__m128i;
+
+/// # Safety
+/// `from` is valid for reads of 16 bytes.
+#[inline(always)]
+pub unsafe fn load(from: *const u8) -> [u32; 4] {
+    let value: Register;
+    // SAFETY: the caller's promise; the sizes agree, and every bit pattern is valid.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        asm!("movdqu {}, [{}]", out(xmm_reg) value, in(reg) from, options(nostack, readonly, preserves_flags));
+        #[cfg(target_arch = "aarch64")]
+        asm!("ldr {:q}, [{}]", out(vreg) value, in(reg) from, options(nostack, readonly, preserves_flags));
+        transmute(value)
+    }
+}
+
+/// # Safety
+/// `to` is valid for writes of 16 bytes.
+#[inline(always)]
+pub unsafe fn store(to: *mut u8, value: [u32; 4]) {
+    // SAFETY: as for `load`.
+    unsafe {
+        let value = transmute::<[u32; 4], Register>(value);
+        #[cfg(target_arch = "x86_64")]
+        asm!("movdqu [{}], {}", in(reg) to, in(xmm_reg) value, options(nostack, preserves_flags));
+        #[cfg(target_arch = "aarch64")]
+        asm!("str {:q}, [{}]", in(vreg) value, in(reg) to, options(nostack, preserves_flags));
+    }
+}
+
+/// Compare-and-swap, with acquire and release ordering. Returns whether `at` held `old`.
+///
+/// # Safety
+/// `at` is aligned and valid for writes.
+#[inline(always)]
+pub unsafe fn exchange(at: *mut u64, old: u64, new: u64) -> bool {
+    let seen: u64;
+    // SAFETY: the caller's promise.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        asm!("lock cmpxchg [{}], {}", in(reg) at, in(reg) new, inout("rax") old => seen, options(nostack));
+        #[cfg(target_arch = "aarch64")]
+        asm!(
+            "2: ldaxr {seen}, [{at}]",
+            "cmp {seen}, {old}",
+            "b.ne 3f",
+            "stlxr {failed:w}, {new}, [{at}]",
+            "cbnz {failed:w}, 2b",
+            "3:",
+            at = in(reg) at, old = in(reg) old, new = in(reg) new, seen = out(reg) seen, failed = out(reg) _,
+            options(nostack),
+        );
+    }
+    seen == old
+}
+
+/// Sets bits in the byte at `start + offset`. It is not atomic against another thread's write.
+///
+/// # Safety
+/// That byte is valid for writes.
+#[inline(always)]
+pub unsafe fn or_byte(start: *mut u8, offset: usize, mask: u8) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        asm!("or [{} + {}], {}", in(reg) start, in(reg) offset, in(reg_byte) mask, options(nostack));
+        #[cfg(not(target_arch = "x86_64"))]
+        {
+            use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
+            let byte = AtomicU8::from_ptr(start.add(offset));
+            byte.store(byte.load(Relaxed) | mask, Relaxed);
+        }
+    }
+}
+
+/// # Safety
+/// `start` is valid for writes of `len` bytes.
+pub unsafe fn clear(start: *mut u8, len: usize) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        asm!("rep stosb", inout("rdi") start => _, inout("rcx") len => _, in("al") 0_u8, options(nostack, preserves_flags));
+        #[cfg(not(target_arch = "x86_64"))]
+        {
+            use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
+            (0..len / 16).for_each(|index| store(start.add(16 * index), [0; 4]));
+            (len - len % 16..len).for_each(|offset| AtomicU8::from_ptr(start.add(offset)).store(0, Relaxed));
+        }
+    }
+}

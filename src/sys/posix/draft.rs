@@ -1,0 +1,109 @@
+//! A new file that takes an old one's place, with its mode, owner and attributes.
+//!
+//! The usual crates for this allocate, and a failed allocation in Rust aborts the process.
+
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use super::path::{Path, Target, numbered, status_of};
+use super::{File, call, linux};
+use crate::Error;
+
+/// A file that is being written. Unless it is published, dropping it removes it.
+pub struct Draft<'a> {
+    pub file: File,
+    target: &'a Target,
+    name: Option<Path>,
+}
+
+impl<'a> Draft<'a> {
+    /// A draft without a name leaves no litter after a kill, but not every system has such.
+    pub fn create(target: &'a Target, named: bool) -> Result<Self, Error> {
+        let old = status_of(target.path.text(), true).ok();
+        if named || old.is_some() {
+            check_that_names_can_change(target)?;
+        }
+        // Nobody may open it before it has the old file's permissions.
+        let mode = if old.is_some() { 0o600 } else { 0o644 };
+        let draft = if named {
+            let create =
+                |name: &Path| File::with_flags(name.text(), libc::O_WRONLY | libc::O_CREAT | libc::O_EXCL, mode);
+            with_fresh_name(target, create).map(|(name, file)| Self { file, target, name: Some(name) })?
+        } else {
+            Self { file: linux::create_unnamed(target.folder.text(), mode)?, target, name: None }
+        };
+        if let Some(old) = old {
+            let File { descriptor, status, .. } = draft.file;
+            if (old.st_uid, old.st_gid) != (status.st_uid, status.st_gid) {
+                // SAFETY: fchown takes any numbers.
+                call(|| unsafe { libc::fchown(descriptor, old.st_uid, old.st_gid) })?;
+            }
+            linux::copy_attributes(target.path.text(), &draft.file)?;
+            if old.st_mode != status.st_mode {
+                // SAFETY: fchmod takes any numbers.
+                call(|| unsafe { libc::fchmod(descriptor, old.st_mode & 0o7777) })?;
+            }
+        }
+        Ok(draft)
+    }
+
+    pub fn publish(mut self) -> Result<(), Error> {
+        let name = match self.name.take() {
+            Some(name) => name,
+            None => match linux::give_name(&self.file, self.target.path.text()) {
+                Err(Error::System(libc::EEXIST)) => {
+                    with_fresh_name(self.target, |name| linux::give_name(&self.file, name.text()))?.0
+                }
+                result => return result,
+            },
+        };
+        rename(self.name.insert(name), &self.target.path)?;
+        self.name = None;
+        Ok(())
+    }
+}
+
+impl Drop for Draft<'_> {
+    fn drop(&mut self) {
+        if let Some(name) = &self.name {
+            // The error that led here is the one to report.
+            let _ = remove(name);
+        }
+    }
+}
+
+/// A name that could neither be moved nor removed would stay for good. A sandbox refuses these calls
+/// even for a name that does not exist.
+fn check_that_names_can_change(target: &Target) -> Result<(), Error> {
+    let absent = target.path.beside(b".bloom-save-")?;
+    match [rename(&absent, &absent), remove(&absent)] {
+        [Err(Error::System(libc::ENOENT)), Err(Error::System(libc::ENOENT))]
+            if !linux::is_append_only(target.folder.text()) =>
+        {
+            Ok(())
+        }
+        _ => Err(Error::System(libc::EPERM)),
+    }
+}
+
+fn rename(from: &Path, to: &Path) -> Result<i32, Error> {
+    // SAFETY: both are C strings.
+    call(|| unsafe { libc::renameat(libc::AT_FDCWD, from.text().as_ptr(), libc::AT_FDCWD, to.text().as_ptr()) })
+}
+
+fn remove(name: &Path) -> Result<i32, Error> {
+    // SAFETY: it is a C string.
+    call(|| unsafe { libc::unlink(name.text().as_ptr()) })
+}
+
+fn with_fresh_name<T>(target: &Target, create: impl Fn(&Path) -> Result<T, Error>) -> Result<(Path, T), Error> {
+    static COUNT: AtomicU32 = AtomicU32::new(0);
+    loop {
+        // SAFETY: getpid has no precondition.
+        let number = (unsafe { libc::getpid() } as u64) << 32 | u64::from(COUNT.fetch_add(1, Relaxed));
+        let name = target.path.beside(numbered(c".bloom-save-", number)?.text().to_bytes())?;
+        match create(&name) {
+            Err(Error::System(libc::EEXIST)) => {}
+            result => return result.map(|created| (name, created)),
+        }
+    }
+}

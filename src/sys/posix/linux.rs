@@ -1,0 +1,95 @@
+//! What Linux has beyond POSIX.
+
+use core::ffi::CStr;
+use core::ptr::{self, NonNull};
+
+use super::path::{numbered, status_of};
+use super::{File, call};
+use crate::Error;
+use crate::sys::Buffer;
+
+#[inline(always)]
+pub fn process_has_one_thread() -> bool {
+    use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
+    // SAFETY: glibc 2.32 and later define this `char`, and clear it before a second thread starts.
+    unsafe extern "C" {
+        safe static __libc_single_threaded: AtomicU8;
+    }
+    __libc_single_threaded.load(Relaxed) != 0
+}
+
+#[cfg(target_arch = "aarch64")]
+pub fn has_arm_crc() -> bool {
+    // SAFETY: getauxval has no precondition.
+    unsafe { libc::getauxval(libc::AT_HWCAP) & libc::HWCAP_CRC32 != 0 }
+}
+
+/// Random probes miss the TLB almost every time on small pages. A refusal only costs speed.
+#[inline]
+pub fn advise_huge_pages(start: NonNull<u8>, len: usize) {
+    if len < 2 << 20 {
+        return;
+    }
+    // SAFETY: this advice changes no contents. The range is rounded outward, because advice on a
+    // part would split the mapping, and realloc could then no longer remap it.
+    unsafe {
+        let into_page = start.addr().get() & (libc::sysconf(libc::_SC_PAGESIZE) as usize - 1);
+        let page = ptr::without_provenance_mut(start.addr().get() - into_page);
+        libc::madvise(page, into_page + len, libc::MADV_HUGEPAGE);
+    }
+}
+
+/// Claims the disk space for `len` bytes, and leaves the length alone.
+pub fn reserve(file: &File, len: u64) -> Result<i32, Error> {
+    // SAFETY: fallocate takes any numbers.
+    call(|| unsafe { libc::fallocate64(file.descriptor, libc::FALLOC_FL_KEEP_SIZE, 0, len as _) })
+}
+
+pub fn create_unnamed(folder: &CStr, mode: u32) -> Result<File, Error> {
+    // Only /proc can give it a name later.
+    status_of(c"/proc/thread-self/fd", true)?;
+    File::with_flags(folder, libc::O_RDWR | libc::O_TMPFILE, mode)
+}
+
+/// Fails with EEXIST if the name is taken.
+pub fn give_name(file: &File, name: &CStr) -> Result<(), Error> {
+    let (open, here) = (numbered(c"/proc/thread-self/fd/", file.descriptor as u64)?, libc::AT_FDCWD);
+    // SAFETY: both are C strings.
+    call(|| unsafe { libc::linkat(here, open.text().as_ptr(), here, name.as_ptr(), libc::AT_SYMLINK_FOLLOW) }).map(drop)
+}
+
+pub fn is_in_proc(link: &libc::stat) -> bool {
+    status_of(c"/proc/self", false).is_ok_and(|proc| proc.st_dev == link.st_dev)
+}
+
+/// Whether names can be added to a folder, but never removed.
+pub fn is_append_only(folder: &CStr) -> bool {
+    const STATX_ATTR_APPEND: u64 = 0x20;
+    // `struct statx`, whose second word is the attributes. glibc before 2.28 has no wrapper.
+    let mut status = [0_u64; 32];
+    // SAFETY: the path is a C string, and the buffer has the size of the struct.
+    unsafe { libc::syscall(libc::SYS_statx, libc::AT_FDCWD, folder.as_ptr(), 0, 0, &raw mut status) };
+    status[1] & STATX_ATTR_APPEND != 0
+}
+
+/// Extended attributes hold the access control list and the security label.
+pub fn copy_attributes(from: &CStr, to: &File) -> Result<(), Error> {
+    /// The kernel's limit, for a value and for the list of names.
+    const MOST_BYTES: usize = 64 << 10;
+    // SAFETY: the names are C strings, and each range is a buffer.
+    unsafe {
+        // The draft may have inherited a list from its folder. If it has none, this fails harmlessly.
+        libc::fremovexattr(to.descriptor, c"system.posix_acl_access".as_ptr());
+        if libc::listxattr(from.as_ptr(), ptr::null_mut(), 0) <= 0 {
+            return Ok(());
+        }
+        let (mut names, mut value) = (Buffer::zeroed(MOST_BYTES + 1)?, Buffer::zeroed(MOST_BYTES)?);
+        call(|| libc::listxattr(from.as_ptr(), names.as_mut_ptr().cast(), MOST_BYTES))?;
+        for name in names.split(|&byte| byte == 0).take_while(|name| !name.is_empty()) {
+            let len =
+                call(|| libc::getxattr(from.as_ptr(), name.as_ptr().cast(), value.as_mut_ptr().cast(), MOST_BYTES))?;
+            call(|| libc::fsetxattr(to.descriptor, name.as_ptr().cast(), value.as_ptr().cast(), len as usize, 0))?;
+        }
+    }
+    Ok(())
+}

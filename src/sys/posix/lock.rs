@@ -1,0 +1,125 @@
+//! Locks on a file: ours, which keep a write in place away from mappings and from other such
+//! writes, and the program's, which a save must respect.
+//!
+//! Ours lie far past the end of any file, so that they cannot be taken for a program's.
+
+use core::ffi::c_int;
+use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::{File, call};
+use crate::Error;
+
+/// We never lock this byte, so a lock on it is a program's lock on the whole file.
+const THEIRS: i64 = 0x7fff_b100_0000_0000 - 1;
+/// A mapping holds a read lock on this byte. A write in place holds a write lock from here on,
+/// whose length is its process number.
+const OURS: i64 = THEIRS + 1;
+
+/// Any close drops the process's `lockf` locks on that file, so a load does, here as in libbloom.
+/// The program still counts on the inode. These are the inodes on which that has happened.
+static LOCKED_WHEN_LOADED: [AtomicU64; 16] = [const { AtomicU64::new(0) }; _];
+
+/// Unlocks explicitly, since a child that was forked meanwhile shares the open file.
+struct WriteLock<'a>(&'a mut File);
+
+impl File {
+    /// Waits for a write in place to end, and keeps further ones out. False if that cannot be
+    /// done: the file system has no locks, or a program's lock would hide ours.
+    pub fn lock_to_map(&self) -> bool {
+        self.holder(THEIRS, 1).is_none() && self.lock(libc::F_RDLCK as _, 1) == Ok(true)
+    }
+
+    /// Runs `write` once another write in place has ended. Fails with EBUSY while the file is mapped.
+    pub fn write_locked(&mut self, write: impl FnOnce(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
+        // SAFETY: getpid has no precondition.
+        self.lock(libc::F_WRLCK as _, unsafe { libc::getpid() }.into())?;
+        let locked = WriteLock(self);
+        write(locked.0)
+    }
+
+    /// Whether any program holds, or believes that it holds, a lock of its own on the file.
+    pub fn is_locked(&self) -> bool {
+        // SAFETY: flock takes any numbers.
+        let flock = |operation| call(|| unsafe { libc::flock(self.descriptor, operation) });
+        // The only test for `flock` is to take it. Another save may be doing just that, so a
+        // refusal counts only if it lasts.
+        let has_flock = || {
+            let refused = flock(libc::LOCK_EX | libc::LOCK_NB) == Err(Error::System(libc::EWOULDBLOCK));
+            if refused {
+                pause()
+            } else {
+                _ = flock(libc::LOCK_UN)
+            }
+            refused
+        };
+        self.holder(0, OURS).is_some()
+            || self.remembered().load(Relaxed) == self.identity()
+            || (0..3).all(|_| has_flock())
+    }
+
+    pub(super) fn remember_own_lock(&self) {
+        // SAFETY: getpid has no precondition.
+        if self.holder(0, OURS).is_some_and(|lock| lock.l_pid == unsafe { libc::getpid() }) {
+            self.remembered().store(self.identity(), Relaxed);
+        }
+    }
+
+    fn identity(&self) -> u64 {
+        (self.status.st_dev as u64).rotate_left(32) ^ self.status.st_ino as u64
+    }
+
+    fn remembered(&self) -> &'static AtomicU64 {
+        &LOCKED_WHEN_LOADED[self.identity() as usize % LOCKED_WHEN_LOADED.len()]
+    }
+
+    /// Whether the lock was taken. It waits only for a write in place whose process is alive.
+    fn lock(&self, kind: c_int, len: i64) -> Result<bool, Error> {
+        loop {
+            match self.control(libc::F_OFD_SETLK, kind, OURS, len) {
+                Err(Error::System(libc::EAGAIN | libc::EACCES)) => {}
+                result => return Ok(result.is_ok()),
+            }
+            match self
+                .control(libc::F_OFD_GETLK, kind, OURS, 1)
+                .map(|lock| (c_int::from(lock.l_type), lock.l_start, lock.l_len))
+            {
+                Ok((libc::F_UNLCK, ..)) if self.holder(OURS, len).is_none() => pause(),
+                Ok((libc::F_RDLCK, OURS, _)) => return Err(Error::System(libc::EBUSY)),
+                Ok((_, OURS, process)) if is_alive(process) => pause(),
+                _ => return Ok(false),
+            }
+        }
+    }
+
+    /// Somebody else's lock in this range.
+    fn holder(&self, start: i64, len: i64) -> Option<libc::flock> {
+        self.control(libc::F_OFD_GETLK, libc::F_WRLCK as _, start, len)
+            .ok()
+            .filter(|lock| lock.l_type != libc::F_UNLCK as _)
+    }
+
+    fn control(&self, command: c_int, kind: c_int, start: i64, len: i64) -> Result<libc::flock, Error> {
+        // SAFETY: all zeros is a valid lock, and these commands take a pointer to one.
+        unsafe {
+            let mut lock = libc::flock { l_type: kind as _, l_start: start, l_len: len, ..core::mem::zeroed() };
+            call(|| libc::fcntl(self.descriptor, command, &raw mut lock)).map(|_| lock)
+        }
+    }
+}
+
+impl Drop for WriteLock<'_> {
+    fn drop(&mut self) {
+        // It fails only where there was no lock to take.
+        let _ = self.0.control(libc::F_OFD_SETLK, libc::F_UNLCK as _, OURS, 0);
+    }
+}
+
+fn is_alive(process: i64) -> bool {
+    // SAFETY: signal 0 is never sent.
+    process > 0 && call(|| unsafe { libc::kill(process as _, 0) }) != Err(Error::System(libc::ESRCH))
+}
+
+fn pause() {
+    // SAFETY: usleep takes any number.
+    unsafe { libc::usleep(200) };
+}

@@ -1,0 +1,89 @@
+//! Saving to a path, so that a crash leaves the old filter or the new one.
+//!
+//! One descriptor is open at a time, as a program may have no more to spare.
+
+use core::ffi::CStr;
+
+use super::{Draft, File, SignalsHeld, Target, Uncancellable};
+use crate::Error;
+
+pub type Sink<'a> = &'a mut dyn FnMut(&[u8]) -> Result<(), Error>;
+
+/// What is to be saved: a header, which is known only after the body that follows it.
+pub trait Contents {
+    fn len(&self) -> u64;
+    /// As many zeros as the header has bytes.
+    fn blank_header(&self) -> &'static [u8];
+    /// Gives `sink` the body, and returns the header.
+    fn write_body(&mut self, sink: Sink<'_>) -> Result<&[u8], Error>;
+    /// Gives `sink` everything, in order.
+    fn stream(&mut self, sink: Sink<'_>) -> Result<(), Error>;
+}
+
+pub fn save(path: &CStr, contents: &mut dyn Contents) -> Result<(), Error> {
+    if File::is_stream(path) {
+        let file = File::open_to_write(path, false)?;
+        contents.stream(&mut |bytes| file.write_all(bytes))?;
+        return file.sync();
+    }
+    let _uncancellable = Uncancellable::begin();
+    // Opening first leaves the permission check to the kernel: a rename would replace a read-only file.
+    match File::open_to_write(path, false) {
+        // A rename would part the filter from the file's other names, and from its locks.
+        Ok(old) if old.has_other_names() || old.is_locked() => return overwrite(old, contents),
+        Ok(_) | Err(Error::System(libc::ENOENT)) => {}
+        Err(error) => return Err(error),
+    }
+    if replace(path, contents)? { Ok(()) } else { overwrite(File::open_to_write(path, true)?, contents) }
+}
+
+/// False if something forbids a new file in the old one's place. Nothing is then left behind.
+fn replace(path: &CStr, contents: &mut dyn Contents) -> Result<bool, Error> {
+    let Some(target) = unless_barred(Target::resolve(path))? else { return Ok(false) };
+    for named in [false, true] {
+        let Some(mut draft) = unless_barred(Draft::create(&target, named))? else { continue };
+        // A disk that fails these writes is no place to risk the old file.
+        draft.file.reserve(contents.len())?;
+        write(&mut draft.file, contents, |_| Ok(()))?;
+        draft.file.sync()?;
+        if unless_barred(draft.publish())?.is_some() {
+            return target.sync_folder().map(|()| true);
+        }
+    }
+    Ok(false)
+}
+
+/// Tells a refusal, which leaves other ways open, from a failure.
+fn unless_barred<T>(result: Result<T, Error>) -> Result<Option<T>, Error> {
+    match result {
+        Err(Error::NoMemory | Error::System(libc::ENOSPC | libc::EDQUOT | libc::EIO | libc::ENOMEM)) => {
+            result.map(Some)
+        }
+        _ => Ok(result.ok()),
+    }
+}
+
+/// The header is blank on disk from before the first byte changes until after the last, so this
+/// library and libbloom both refuse a torn file.
+fn overwrite(mut file: File, contents: &mut dyn Contents) -> Result<(), Error> {
+    file.write_locked(|file| {
+        let _signals = SignalsHeld::begin();
+        let old_len = file.len_now()?;
+        let written = file.reserve(contents.len()).and_then(|()| write(file, contents, File::sync));
+        // After a failure, this gives back the space that was claimed.
+        let trimmed = file.set_len(if written.is_ok() { contents.len() } else { old_len });
+        written.and(trimmed).and_then(|()| file.sync())
+    })
+}
+
+/// Writes a blank header, the body and then the real header, with `barrier` between them.
+fn write(file: &mut File, contents: &mut dyn Contents, barrier: fn(&File) -> Result<(), Error>) -> Result<(), Error> {
+    // A disk that cannot sync says so here, while the old file is still whole.
+    barrier(file)?;
+    file.write_all(contents.blank_header())?;
+    barrier(file)?;
+    let header = contents.write_body(&mut |piece| file.write_all(piece))?;
+    barrier(file)?;
+    file.seek(0)?;
+    file.write_all(header)
+}
