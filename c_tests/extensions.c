@@ -151,6 +151,20 @@ static void buffers_and_views(uint32_t kind) {
   bloom_free(&filter);
 }
 
+/* Each has the keys of lengths 0 to 149. */
+static void version_1_still_works(const char *name) {
+  char path[4096];
+  struct bloom loaded, mapped;
+  struct bloomx_stats stats;
+  snprintf(path, sizeof path, "%s/%s.bloom", getenv("BLOOM_DATA"), name);
+  CHECK(bloom_load(&loaded, path) == 0 && bloomx_map(&mapped, path) == 0 && bloom_check(&mapped, "\1\2\3", 3) == 1);
+  CHECK(bloom_save(&loaded, "file") == 0 && same_files("file", path) && bloomx_stats(&mapped, &stats) == 0);
+  CHECK(bloom_reset(&loaded) == 0 && bloom_add(&loaded, "key", 3) == 0 && bloom_merge(&loaded, &mapped) == 0);
+  CHECK(bloom_check(&loaded, "key", 3) == 1 && bloom_check(&loaded, "\1\2\3", 3) == 1);
+  CHECK(bloomx_remove(&loaded, "key", 3) == (stats.kind == BLOOMX_COUNTING ? 1 : BLOOMX_EKIND));
+  bloom_free(&loaded), bloom_free(&mapped);
+}
+
 static void in_the_callers_memory(uint32_t kind) {
   struct bloomx_params params = {.kind = kind, .entries = 1000, .error = 0.01};
   struct bloom filter;
@@ -169,6 +183,7 @@ static void in_the_callers_memory(uint32_t kind) {
 int main(void) {
   every_code_has_its_own_text();
   planning();
+  version_1_still_works("blocked-wide"), version_1_still_works("counting");
   entries_saturate_in_the_struct_only();
   EACH_KIND(kind) {
     a_seed_survives_a_file(kind, 0);

@@ -29,7 +29,48 @@ static void no_key_is_lost(uint32_t kind, uint32_t hashes, void (*write)(void), 
   bloom_free(&filter), bloom_free(&other);
 }
 
+static int answers[2];
+static void remove_first(void) { answers[0] = bloomx_remove(&filter, &key, sizeof key); }
+static void remove_second(void) { answers[1] = bloomx_remove(&filter, &key, sizeof key); }
+
+static void one_of_two_removals_succeeds(uint32_t hashes) {
+  filter = tiny(BLOOMX_COUNTING, hashes);
+  add_range(&filter, 0, 3);
+  for (long steps = 0; add_key(), overlap(steps, remove_first, remove_second); steps++)
+    CHECK(answers[0] + answers[1] == 1 && holds_range(&filter, 0, 3) && bloom_check(&filter, &key, sizeof key) == 0);
+  bloom_free(&filter);
+}
+
+static unsigned char stored[256];
+static void check_key(void) { answers[0] = bloom_check(&filter, &key, sizeof key); }
+static void serialize(void) { CHECK(bloomx_serialize(&filter, stored, sizeof stored) == sizeof stored); }
+
+/* Fills the key's cell, so that the next add takes one in the other line, and then takes back as many. */
+static void move_the_count(void) {
+  for (int i = 0; i < 8; i++) add_key();
+  for (int i = 0; i < 8; i++) remove_second();
+}
+
+/* The crowd overflows the filter, so the key is in no cell until an intersection gives it one. */
+static struct bloom only_key;
+static void drop_the_crowd(void) { CHECK(bloomx_intersect(&filter, &only_key) == 0); }
+
+static void a_count_that_moves_is_never_missed(uint64_t crowd, void (*move)(void)) {
+  filter = tiny(BLOOMX_COUNTING, 16), only_key = tiny(BLOOMX_COUNTING, 16);
+  add_range(&only_key, key, key + 1);
+  for (long steps = 0, copying = 0; copying < 2; steps += 1 + 6 * copying) {
+    bloom_reset(&filter), add_range(&filter, 0, crowd), add_key();
+    if (!overlap(steps, copying ? serialize : check_key, move)) steps = 0, copying++;
+    else CHECK(copying ? bloomx_view(&other, stored, sizeof stored) == 0 && holds_range(&other, key, key + 1) : answers[0] == 1);
+    bloom_free(&other);
+  }
+  bloom_free(&filter), bloom_free(&only_key);
+}
+
 static void all_protocols(void) {
+  for (uint32_t hashes = 16; hashes <= 128; hashes *= 2) one_of_two_removals_succeeds(hashes);
+  for (uint64_t crowd = 0; crowd < 8; crowd++) a_count_that_moves_is_never_missed(crowd, move_the_count);
+  a_count_that_moves_is_never_missed(100, drop_the_crowd);
   EACH_KIND(kind) for (uint32_t hashes = 8; hashes <= 16; hashes += 8) {
     no_key_is_lost(kind, hashes, add_key, 1);
     if (hashes == 8) no_key_is_lost(kind, hashes, merge_other, 3), no_key_is_lost(kind, hashes, add_batch, 151);

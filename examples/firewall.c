@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { BLOCKED = 10000000, MISTAKES = BLOCKED / 10 };
+enum { BLOCKED = 10000000, MISTAKES = BLOCKED / 10, BATCH = 1000 };
 
 /* Distinct numbers give distinct addresses, since the factor is odd. */
 static uint32_t address(uint32_t number) { return number * 2654435761u; }
@@ -33,19 +33,21 @@ static void report(const char *when, struct bloom *firewall) {
 int main(void) {
   struct bloomx_params plan = {.kind = BLOOMX_COUNTING, .entries = BLOCKED, .error = 0.01};
   MUST(bloomx_plan(&plan));
-  printf("plan: %.1f MiB, %u counters an address\n", plan.bits / 8.0 / (1 << 20), plan.hashes);
+  printf("plan: %.1f MB, %.1f bits an address\n", plan.bits / 8e6, (double)plan.bits / BLOCKED);
 
   struct bloom firewall;
   MUST(bloomx_init(&firewall, &plan));
-  uint32_t *list = resize(NULL, BLOCKED * sizeof *list);
-  for (uint32_t number = 0; number < BLOCKED; number++) list[number] = address(number);
-  MUST(bloomx_add_many(&firewall, list, sizeof *list, BLOCKED, NULL));
+  for (uint32_t first = 0, list[BATCH]; first < BLOCKED; first += BATCH) {
+    for (uint32_t i = 0; i < BATCH; i++) list[i] = address(first + i);
+    MUST(bloomx_add_many(&firewall, list, sizeof *list, BATCH, NULL));
+  }
   report("blocked", &firewall);
 
   /* Only addresses that are known to be on the list may be removed. */
-  for (uint32_t number = 0; number < MISTAKES; number++)
-    if (MUST(bloomx_remove(&firewall, &list[number], sizeof *list)) != 1) fail("unblocking", "an address was not blocked");
-  free(list);
+  for (uint32_t number = 0; number < MISTAKES; number++) {
+    uint32_t mistake = address(number);
+    if (MUST(bloomx_remove(&firewall, &mistake, sizeof mistake)) != 1) fail("unblocking", "an address was not blocked");
+  }
 
   char path[] = "/tmp/firewall-XXXXXX";
   int reserved = mkstemp(path);

@@ -111,10 +111,11 @@ int bloom_load(struct bloom *bloom, char *filename);
 /**
  * Adds every key of `bloom_src` to `bloom_dest`.
  *
- * Returns 0, 1 if the two were not made with the same parameters, or -1 if either is not ready or
+ * Returns 0, 1 if the two differ in kind, size or seed (if classic, in any parameter), or -1 if either is not ready or
  * `bloom_dest` is read-only.
  */
-int bloom_merge(struct bloom *bloom_dest, struct bloom *bloom_src);
+int bloom_merge(struct bloom *bloom_dest,
+                struct bloom *bloom_src);
 
 /**
  * Returns "2.0", the version of libbloom that this library stands in for.

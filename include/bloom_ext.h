@@ -45,7 +45,7 @@
 #define BLOOMX_BLOCKED 0
 
 /**
- * A kind: like blocked, with four-bit counters, so that keys can be removed.
+ * A kind: it counts each key, so that keys can be removed.
  */
 #define BLOOMX_COUNTING 1
 
@@ -85,11 +85,13 @@ struct bloomx_stats {
    */
   uint64_t bytes;
   /**
-   * The share of bits or counters that are not zero.
+   * The share of bits or cells that are in use.
    */
   double fill;
   /**
-   * An estimate of the distinct keys; within 2% at capacity from 100,000 entries up.
+   * An estimate of the distinct keys; within 2% at capacity from 100,000 entries up. That does
+   * not hold after an intersection, which leaves bits of keys that it dropped: the estimate can
+   * then be most of the capacity with no key left. Nor does it hold for a saturated filter.
    */
   double keys;
   /**
@@ -124,17 +126,18 @@ struct bloomx_params {
    */
   double error;
   /**
-   * The size of the array. It is rounded up to whole blocks: 256 bits, or 512 if counting.
+   * The size of the array. It is rounded up to whole blocks: 256 bits, or 1,024 if counting.
    */
   uint64_t bits;
   /**
-   * The cells that a key touches: at most 255, and a multiple of 8 unless classic.
+   * The bits that a key sets: at most 255, and a multiple of 8 unless classic. If counting, the
+   * least bits that a key takes; the plan has 16, 32, 64 or 128.
    */
   uint32_t hashes;
   /**
-   * Changes which cells keys get; not for classic filters. A random, secret seed keeps strangers
-   * from preparing false positives offline. The hash is not cryptographic: whoever can try many
-   * keys still finds some, and a stored filter reveals the seed.
+   * Changes which cells keys get; not for classic filters. Each seed has other false positives,
+   * and none is weak. The hash is not cryptographic: a secret seed is no proof against an
+   * attacker, and a stored filter reveals it.
    */
   uint64_t seed;
   /**
@@ -201,8 +204,8 @@ int64_t bloomx_check_keys(const struct bloom *bloom,
 /**
  * Takes back one add of a key from a counting filter: a key added twice takes two removals.
  *
- * Remove only keys that were added. A false positive looks present too, and removing it counts down
- * the counters of other keys, which may then be lost.
+ * Remove only keys that were added. A false positive looks present too, and removing it takes back
+ * an add of another key, which is then lost.
  *
  * Returns 1, or 0 if the key is absent and nothing changed.
  */
@@ -232,7 +235,7 @@ int bloomx_stats(const struct bloom *bloom, struct bloomx_stats *stats);
 int bloomx_init_blocked(struct bloom *bloom, uint64_t entries, double error);
 
 /**
- * Like `bloomx_init_blocked`, with `bloomx_remove`, in about four times the memory.
+ * Like `bloomx_init_blocked`, with `bloomx_remove`, in about twice the memory.
  */
 int bloomx_init_counting(struct bloom *bloom, uint64_t entries, double error);
 

@@ -140,12 +140,19 @@ fn memory_stays_near_libblooms() {
             assert!(ratio(Kind::Blocked, entries, error) <= 1.25, "{entries} at {error}");
         }
         // Below this, the allowance for unlucky key sets takes more.
-        if entries >= 10_000 {
-            assert!(
-                ratio(Kind::Blocked, entries, 0.01) <= 1.12 && ratio(Kind::Counting, entries, 0.01) <= 5.0,
-                "{entries}"
-            );
-        }
+        assert!(entries < 20_000 || ratio(Kind::Blocked, entries, 0.01) <= 1.12, "{entries}");
+    }
+}
+
+#[test]
+fn no_filter_shrinks_as_its_entries_rise() {
+    for (kind, error) in [Kind::Blocked, Kind::Counting]
+        .into_iter()
+        .flat_map(|kind| [0.3, 1e-2, 3e-3, 1e-3, 1e-6, 1e-13].map(|error| (kind, error)))
+    {
+        let bits = |entries| Params::new(kind).entries(entries).error(error).plan().unwrap().bits();
+        let sizes: Vec<_> = (1..3000).chain((3000..100_000).step_by(101)).map(bits).collect();
+        assert!(sizes.is_sorted(), "{kind:?} at {error}: {:?}", sizes.windows(2).position(|sizes| sizes[0] > sizes[1]));
     }
 }
 

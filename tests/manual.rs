@@ -66,7 +66,9 @@ fn blocklist_reads_files_as_users_have_them() {
 
 #[test]
 fn firewall_lets_no_blocked_address_through() {
-    assert!(example("firewall").run().ends_with("no blocked address got through\n"));
+    let output = example("firewall").run();
+    let megabytes: f64 = output.split_whitespace().nth(1).unwrap().parse().unwrap();
+    assert!(megabytes <= 25.0 && output.ends_with("no blocked address got through\n"), "{output}");
 }
 
 #[test]

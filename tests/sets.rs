@@ -3,7 +3,7 @@
 mod common;
 
 use bloom::{Error, Filter, Kind, Params};
-use common::{KINDS, array, empty, holding, holds_all, most_hits};
+use common::{KINDS, array, empty, holding, holds_all, most_hits, same_keys};
 
 #[test]
 fn a_merge_equals_adding_both_sets() {
@@ -13,8 +13,8 @@ fn a_merge_equals_adding_both_sets() {
         let other = holding(kind, entries, 0.01, entries / 2..entries);
         shared.merge(&other).unwrap();
         exclusive.merge_mut(&other).unwrap();
-        let expected = array(&holding(kind, entries, 0.01, 0..entries));
-        assert!(array(&shared) == expected && array(&exclusive) == expected, "{shared:?}");
+        let expected = holding(kind, entries, 0.01, 0..entries);
+        assert!([&shared, &exclusive].iter().all(|merged| same_keys(merged, &expected, 0..entries)), "{shared:?}");
     }
 }
 
@@ -35,7 +35,13 @@ fn an_intersection_keeps_the_common_keys_and_drops_most_others() {
 fn different_kinds_sizes_and_seeds_do_not_combine() {
     let seeded =
         |seed| Filter::new(&Params::new(Kind::Blocked).entries(1000).error(0.01).seed(seed).plan().unwrap()).unwrap();
-    let mut filters = vec![seeded(1), seeded(2), empty(Kind::Blocked, 1001, 0.01), empty(Kind::Blocked, 1000, 0.02)];
+    let mut filters = vec![
+        seeded(1),
+        seeded(2),
+        empty(Kind::Blocked, 1100, 0.01),
+        empty(Kind::Classic, 1001, 0.01),
+        empty(Kind::Blocked, 1000, 0.02),
+    ];
     filters.extend(KINDS.map(|kind| empty(kind, 1000, 0.01)));
     for (ours, theirs) in filters.iter().flat_map(|ours| filters.iter().map(move |theirs| (ours, theirs))) {
         let expected = if std::ptr::eq(ours, theirs) { Ok(()) } else { Err(Error::Mismatch) };
@@ -43,6 +49,18 @@ fn different_kinds_sizes_and_seeds_do_not_combine() {
     }
     filters.iter().for_each(|filter| _ = filter.add("key"));
     assert_ne!(array(&filters[0]), array(&filters[1]));
+}
+
+#[test]
+fn filters_of_one_layout_and_seed_combine_whatever_was_asked_for() {
+    for kind in [Kind::Blocked, Kind::Counting] {
+        let filter = empty(kind, 1000, 0.01);
+        for (entries, error) in [(1001, 0.01), (1000, 0.01_f64.next_up())] {
+            let other = holding(kind, entries, error, 0..100);
+            assert_eq!((filter.merge(&other), filter.intersect(&other)), (Ok(()), Ok(())));
+            assert!(holds_all(&filter, 0..100));
+        }
+    }
 }
 
 #[test]
@@ -85,7 +103,7 @@ fn stats_tell_empty_from_one_key_from_full() {
         (0..1_000_000).for_each(|_| _ = filter.add_mut("key"));
         assert!((filter.stats().keys - 1.0).abs() < 0.01);
 
-        let overfull = holding(kind, 1000, 0.01, 0..1300).stats();
+        let overfull = holding(kind, 1000, 0.01, 0..1150).stats();
         assert!(overfull.overfull && !overfull.saturated);
         let full = holding(kind, 1000, 0.01, 0..100_000).stats();
         assert!(full.saturated && full.overfull && full.fill == 1.0 && full.error == 1.0 && full.keys.is_finite());

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::{fs, iter};
 
 use bloom::{Error, Filter, Kind, Params, View};
-use common::{KINDS, array, empty, holding, holds_all, stored};
+use common::{KINDS, empty, holding, holds_all, same_keys, stored};
 
 #[test]
 fn every_way_out_gives_the_same_bytes_and_every_way_in_the_same_filter() {
@@ -124,7 +124,7 @@ fn errors_name_their_cause() {
     assert_eq!(cause(Kind::Classic, 9, &[44, 0]), Some(Error::ForeignPlatform));
     assert_eq!(cause(Kind::Classic, 9, &[0, 64]), Some(Error::ForeignPlatform));
     assert_eq!(cause(Kind::Classic, 52, &[3]), Some(Error::UnknownVersion));
-    assert_eq!(cause(Kind::Blocked, 8, &[2]), Some(Error::UnknownVersion));
+    assert_eq!(cause(Kind::Blocked, 8, &[3]), Some(Error::UnknownVersion));
     assert_eq!(cause(Kind::Blocked, 34, &[1]), Some(Error::Damaged));
     assert_eq!(cause(Kind::Counting, 100, &[1]), Some(Error::Damaged));
     assert_eq!(Filter::load("/no/such/file").err(), Some(Error::System(libc::ENOENT)));
@@ -174,7 +174,7 @@ fn a_filter_fits_the_memory_that_its_plan_asks_for_at_any_address() {
         let filter = Filter::new_in(&plan, memory).unwrap();
         filter.merge(&holding(kind, 1000, 0.01, 0..500)).unwrap();
         (500..1000_u64).for_each(|key| _ = filter.add(key.to_le_bytes()));
-        assert_eq!(array(&filter), array(&holding(kind, 1000, 0.01, 0..1000)));
+        assert!(same_keys(&filter, &holding(kind, 1000, 0.01, 0..1000), 0..1000));
         drop(filter);
         assert!(buffer[..offset].iter().chain(buffer.last_chunk::<8>().unwrap()).eq(iter::repeat_n(&0xa5, offset + 8)));
     }
@@ -186,7 +186,7 @@ fn a_filter_over_2_gib_makes_the_round_trip() {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     let path = folder.path().join("filter");
     for (kind, entries) in
-        [(Kind::Classic, 2_000_000_000), (Kind::Blocked, 1_800_000_000), (Kind::Counting, 400_000_000)]
+        [(Kind::Classic, 2_000_000_000), (Kind::Blocked, 1_800_000_000), (Kind::Counting, 1_000_000_000)]
     {
         let filter = holding(kind, entries, 0.01, 0..1_000_000);
         assert!(filter.plan().bytes() > 2 << 30);

@@ -6,7 +6,7 @@ FUZZ_SECONDS ?= 600
 
 CARGO_TEST = MAKEFLAGS= BLOOM_BUILD=$(abspath $(BUILD)) $(CARGO) test --locked $(CARGO_TARGET)
 # These depend on the instruction set, and so run again on each lower one.
-KERNEL_TESTS := --lib $(addprefix --test ,batch counting formats sets threads c_programs) -- --skip crash --skip scarcity
+KERNEL_TESTS := --lib $(addprefix --test ,batch counting version1 formats sets threads c_programs) -- --skip crash --skip scarcity
 LOWER_ISAS := $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),avx2) portable
 # scarcity.c has its own malloc, and valgrind would slow crash.c until no kill hit a save.
 VALGRIND := UNDER_VALGRIND=1 valgrind --quiet --error-exitcode=99 --leak-check=full --errors-for-leak-kinds=definite --fair-sched=yes
@@ -28,7 +28,7 @@ record-instructions:
 	BLOOM_RECORD=1 $(MAKE) test-instructions
 
 test-long:
-	$(CARGO_TEST) --release --test accuracy --test sets --test storage -- --ignored --nocapture --test-threads 2
+	$(CARGO_TEST) --release --test accuracy --test counting --test structured_keys --test sets --test storage -- --ignored --nocapture --test-threads 2
 
 test-consumers: all
 	$(CARGO_TEST) --test consumers -- --ignored

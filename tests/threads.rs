@@ -6,7 +6,7 @@ use std::sync::Barrier;
 use std::thread;
 
 use bloom::Filter;
-use common::{KINDS, array, empty, holding};
+use common::{KINDS, empty, holding, same_keys};
 
 const KEYS: u64 = 1000;
 
@@ -26,8 +26,8 @@ fn assert_nothing_lost(first: fn(&Filter<'_>, std::ops::Range<u64>), second: fn(
                 });
             }
         });
-        let expected = array(&holding(kind, KEYS, 0.01, 0..KEYS));
-        assert!(filters.iter().all(|filter| array(filter) == expected), "{kind:?}");
+        let expected = holding(kind, KEYS, 0.01, 0..KEYS);
+        assert!(filters.iter().all(|filter| same_keys(filter, &expected, 0..KEYS)), "{kind:?}");
     }
 }
 

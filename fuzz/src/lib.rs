@@ -5,13 +5,14 @@ use bloom::{Filter, Kind};
 /// The input as it is, and with its checksums made right: a fuzzer cannot guess those.
 pub fn variants(input: &[u8]) -> [Vec<u8>; 2] {
     let mut repaired = input.to_vec();
-    if let Some((header, array)) = repaired.split_first_chunk_mut::<64>().filter(|(header, _)| header[0] == 0x89) {
+    let header_len = 64 * usize::from(input.get(8).map_or(1, |version| (*version).clamp(1, 2)));
+    if let Some((header, array)) = repaired.split_at_mut_checked(header_len).filter(|(header, _)| header[0] == 0x89) {
         header[12..16].fill(0);
         let fields = crc32fast::hash(&header[..56]);
         header[12..16].copy_from_slice(&fields.to_le_bytes());
         let len = usize::from_le_bytes(header[32..40].try_into().unwrap()).min(array.len());
-        let whole = crc32fast::hash(&[&header[..56], &array[..len]].concat());
-        header[56..60].copy_from_slice(&whole.to_le_bytes());
+        let (front, seal) = header.split_at_mut(header_len - 8);
+        seal[..4].copy_from_slice(&crc32fast::hash(&[front, &array[..len]].concat()).to_le_bytes());
     }
     [input.to_vec(), repaired]
 }
@@ -35,6 +36,10 @@ pub fn exercise<A>(opened: &Filter<'_, A>, input: &[u8]) {
     if filter.plan().kind() == Kind::Counting {
         filter.add("passing");
         assert_eq!(filter.remove("passing"), Ok(true));
+    }
+    let common = filter.try_clone().unwrap();
+    if common.intersect(opened).is_ok() {
+        assert_eq!(common.check_keys(&keys, None), Ok(present));
     }
     let mut stored = Vec::new();
     filter.write_to(&mut stored).unwrap();

@@ -3,9 +3,9 @@
 use core::marker::PhantomData;
 use core::ptr::NonNull;
 
-use super::{Array, Stores, fastrange};
+use super::{Array, Atomic, Stores, fastrange};
 use crate::error::impossible;
-use crate::simd::{Isa, Lanes, VECTOR_BYTES, prefetch};
+use crate::simd::{Isa, Lanes, VECTOR_BYTES, prefetch, shared};
 
 /// Blocks of `VECTORS` vectors. A 64-bit word picks one, so no index can be out of bounds.
 #[derive(Clone, Copy)]
@@ -21,10 +21,59 @@ impl<'a, S: Copy, const VECTORS: usize> Blocks<'a, S, VECTORS> {
     }
 
     #[inline(always)]
-    pub fn pick(self, word: u64) -> [Vector<'a, S>; VECTORS] {
-        let block = fastrange(word, self.0.len as u64) as usize & !(Self::BYTES - 1);
+    pub fn pick(self, word: u64) -> Block<'a, S, VECTORS> {
+        let offset = fastrange(word, self.0.len as u64) as usize & !(Self::BYTES - 1);
         // SAFETY: the block starts in the array, which holds only whole ones.
-        core::array::from_fn(|index| unsafe { Vector::at(self.0.start.add(block + index * VECTOR_BYTES)) })
+        Block(unsafe { Vector::at(self.0.start.add(offset)) })
+    }
+}
+
+/// A block, known by its first vector.
+#[derive(Clone, Copy)]
+pub struct Block<'a, S, const VECTORS: usize>(pub(super) Vector<'a, S>);
+
+impl<'a, S, const VECTORS: usize> Block<'a, S, VECTORS> {
+    #[inline(always)]
+    pub fn vector(self, index: usize) -> Vector<'a, S> {
+        // SAFETY: that is in the block.
+        unsafe { Vector::at(self.0.start.add(index % VECTORS * VECTOR_BYTES)) }
+    }
+}
+
+impl<S: Copy> Block<'_, S, 2> {
+    /// See [`Vector::load_in_order`].
+    #[inline(always)]
+    pub fn load_in_order<I: Isa>(self, isa: I) -> [I::Lanes; 2] {
+        if cfg!(target_arch = "x86_64") {
+            // SAFETY: the block has two vectors.
+            return unsafe { isa.load_two(self.0.start.as_ptr()) };
+        }
+        [self.vector(0).load_in_order(isa), self.vector(1).load_in_order(isa)]
+    }
+}
+
+impl<'a, S: Stores, const VECTORS: usize> Block<'a, S, VECTORS> {
+    /// Atomic stores are always right, and rare paths need no second copy for plain ones.
+    #[inline(always)]
+    pub fn atomic(self) -> Block<'a, Atomic, VECTORS> {
+        Block(Vector { start: self.0.start, array: PhantomData })
+    }
+
+    /// Replaces the cell of `WIDTH` bytes at `offset`, unless it no longer holds `old`.
+    #[inline(always)]
+    pub fn replace<const WIDTH: usize>(self, offset: usize, old: u64, new: u64) -> bool {
+        if !self.0.start.addr().get().is_multiple_of(VECTOR_BYTES) {
+            return impossible(true);
+        }
+        // SAFETY: the cell is in the block, aligned and writable.
+        unsafe {
+            shared::exchange::<WIDTH>(
+                self.0.start.as_ptr().add((offset % (VECTORS * VECTOR_BYTES)) & !(WIDTH - 1)),
+                old,
+                new,
+                S::ATOMIC,
+            )
+        }
     }
 }
 
@@ -59,6 +108,19 @@ impl<S> Vector<'_, S> {
     pub fn load<I: Isa>(&self, isa: I) -> I::Lanes {
         // SAFETY: see `at`.
         unsafe { isa.load(self.start.as_ptr()) }
+    }
+
+    /// Like [`Vector::load`], but no byte is older than one before it, or than an earlier such load.
+    #[inline(always)]
+    pub fn load_in_order<I: Isa>(&self, isa: I) -> I::Lanes {
+        // x86 never reorders loads.
+        if cfg!(target_arch = "x86_64") {
+            return self.load(isa);
+        }
+        // SAFETY: see `at`.
+        let words: [u64; 4] =
+            core::array::from_fn(|word| unsafe { shared::load_acquire(self.start.as_ptr().add(8 * word)) });
+        isa.lanes(zerocopy::transmute!(words))
     }
 }
 

@@ -52,7 +52,7 @@ dispatch! {
     pub(super) fn copy(isa <= VECTOR, from: Array<'_>, to: &mut [MaybeUninit<u8>]) {
         let (vectors, _) = to.as_chunks_mut::<VECTOR_BYTES>();
         for ([from], to) in from.vectors().zip(vectors) {
-            let bytes: [u8; VECTOR_BYTES] = zerocopy::transmute!(from.load(isa).to_array());
+            let bytes: [u8; VECTOR_BYTES] = zerocopy::transmute!(from.load_in_order(isa).to_array());
             to.write_copy_of_slice(&bytes);
         }
         for (from, to) in from.tail().bytes().zip(to.iter_mut().skip(from.len - from.tail().len)) {

@@ -4,7 +4,7 @@ use core::mem::{ManuallyDrop, MaybeUninit};
 use core::ptr::NonNull;
 use core::slice;
 
-use super::memory::array_offset;
+use super::memory::{array_offset, put_frame};
 use super::{Array, Memory, Owner, Sharing, Writable, bulk};
 use crate::{Error, sys};
 
@@ -75,16 +75,17 @@ impl Heap {
         Ok(count)
     }
 
+    /// `header` is for the frame, if there is one: see [`put_frame`].
     #[inline]
-    pub fn into_memory(self) -> Memory<'static, Writable> {
+    pub fn into_memory(self, header: &[u8]) -> Memory<'static, Writable> {
         let heap = ManuallyDrop::new(self);
-        let owner = if heap.framed { Owner::FramedHeap } else { Owner::Heap };
-        // SAFETY: the frame's last byte is in the block, which passes whole to the `Memory`.
+        debug_assert_eq!(heap.framed, !header.is_empty());
+        let header = if heap.framed { header } else { &[] };
+        let owner = if header.is_empty() { Owner::Heap } else { Owner::FramedHeap };
+        // SAFETY: the block has the footprint, and passes whole to the `Memory`.
         unsafe {
-            if heap.framed {
-                heap.start().sub(1).write(array_offset(heap.base, true) as u8);
-            }
-            Memory::from_raw(heap.start(), heap.len, owner, Sharing::Threads)
+            let (start, frame_len) = put_frame(heap.base, header);
+            Memory::from_raw(start, heap.len, frame_len, owner, Sharing::Threads)
         }
     }
 

@@ -3,11 +3,13 @@
 use core::marker::PhantomData;
 use core::ptr::NonNull;
 
-use super::{Array, ReadOnly, Sharing, Writable};
+use super::frame::TAIL_BYTES;
+use super::{Array, Frame, ReadOnly, Sharing, Writable};
 use crate::{Error, sys};
 
-/// A framed array starts on a cache line, and has one more line in front of it.
-const FRAME_BYTES: usize = 64;
+/// A framed array starts on a cache line, and has this much room in front of it.
+const FRAME_BYTES: usize = 128;
+const LINE_BYTES: usize = 64;
 /// Every page size is a multiple of this, and every header is shorter.
 const SMALLEST_PAGE: usize = 4096;
 
@@ -27,6 +29,8 @@ pub enum Owner {
 pub struct Memory<'a, A> {
     start: NonNull<u8>,
     len: usize,
+    /// How many bytes before `start` hold a header.
+    frame_len: usize,
     owner: Owner,
     sharing: Sharing,
     access: PhantomData<(&'a u8, A)>,
@@ -40,13 +44,13 @@ unsafe impl<A> Sync for Memory<'_, A> {}
 impl<A> Memory<'_, A> {
     /// # Safety
     /// `len` bytes at `start` stay valid for the lifetime, for writes too if `A` is [`Writable`],
-    /// and no Rust reference relies on them not changing. `owner` and `sharing` are true.
+    /// and no Rust reference relies on them not changing. The other arguments are true.
     #[inline(always)]
-    pub unsafe fn from_raw(start: NonNull<u8>, len: usize, owner: Owner, sharing: Sharing) -> Self {
-        Self { start, len, owner, sharing, access: PhantomData }
+    pub unsafe fn from_raw(start: NonNull<u8>, len: usize, frame_len: usize, owner: Owner, sharing: Sharing) -> Self {
+        Self { start, len, frame_len, owner, sharing, access: PhantomData }
     }
 
-    #[cfg(feature = "capi")]
+    #[inline(always)]
     pub fn start(&self) -> NonNull<u8> {
         self.start
     }
@@ -62,6 +66,12 @@ impl<A> Memory<'_, A> {
     }
 
     #[inline(always)]
+    pub fn frame(&self) -> Frame<'_> {
+        // SAFETY: `from_raw` was promised the frame.
+        unsafe { Frame::new(self.start, self.frame_len, false) }
+    }
+
+    #[inline(always)]
     pub fn array(&self) -> Array<'_> {
         Array { start: self.start, len: self.len, stores: PhantomData }
     }
@@ -70,23 +80,43 @@ impl<A> Memory<'_, A> {
 impl<'a> Memory<'a, Writable> {
     /// How much a buffer needs, at any address, to hold an array of `len` bytes.
     pub fn footprint(len: usize, framed: bool) -> usize {
-        len.saturating_add(if framed { 2 * FRAME_BYTES } else { 0 })
+        len.saturating_add(if framed { FRAME_BYTES + LINE_BYTES } else { 0 })
     }
 
-    /// A zeroed array in the caller's buffer, which other processes may share.
-    pub fn within(buffer: &'a mut [u8], len: usize, framed: bool) -> Result<Self, Error> {
+    /// A [`Memory::frame`] whose epoch can be claimed.
+    pub fn writable_frame(&self) -> Frame<'_> {
+        // SAFETY: as there, and a writable array with a frame is on a cache line.
+        unsafe { Frame::new(self.start, self.frame_len, true) }
+    }
+
+    /// A zeroed array in the caller's buffer, which other processes may share. See [`put_frame`].
+    pub fn within(buffer: &'a mut [u8], len: usize, header: &[u8]) -> Result<Self, Error> {
+        let framed = !header.is_empty();
         let buffer = buffer.get_mut(..Self::footprint(len, framed)).ok_or(Error::BufferTooSmall)?;
         buffer.fill(0);
         let base = NonNull::from(buffer).cast();
         // SAFETY: the footprint leaves room for the offset, and the borrow keeps all others out.
-        Ok(unsafe { Self::from_raw(base.add(array_offset(base, framed)), len, Owner::Caller, Sharing::Processes) })
+        unsafe {
+            let (start, frame_len) = put_frame(base, header);
+            Ok(Self::from_raw(start, len, frame_len, Owner::Caller, Sharing::Processes))
+        }
     }
 }
 
 impl<'a> Memory<'a, ReadOnly> {
-    pub fn borrow(bytes: &'a [u8]) -> Self {
+    /// A header of `header_len` bytes, and then the array.
+    pub fn borrow(bytes: &'a [u8], header_len: usize) -> Self {
+        let header_len = header_len.min(bytes.len());
         // SAFETY: the borrow keeps the bytes valid, and nothing writes to a read-only array.
-        unsafe { Self::from_raw(NonNull::from(bytes).cast(), bytes.len(), Owner::Caller, Sharing::Processes) }
+        unsafe {
+            Self::from_raw(
+                NonNull::from(bytes).cast().add(header_len),
+                bytes.len() - header_len,
+                header_len,
+                Owner::Caller,
+                Sharing::Processes,
+            )
+        }
     }
 
     /// Maps the `len` bytes that follow a header of `offset` bytes.
@@ -98,7 +128,7 @@ impl<'a> Memory<'a, ReadOnly> {
         let base = file.map(total)?;
         sys::advise_huge_pages(base, total);
         // SAFETY: the mapping covers the array and lasts until `drop`.
-        Ok(unsafe { Self::from_raw(base.add(offset.into()), len, Owner::Mapping, Sharing::Processes) })
+        Ok(unsafe { Self::from_raw(base.add(offset.into()), len, offset.into(), Owner::Mapping, Sharing::Processes) })
     }
 }
 
@@ -121,7 +151,27 @@ impl<A> Drop for Memory<'_, A> {
     }
 }
 
-/// Where the array starts in a block at `base`: below 128.
+/// Where the array starts in a block at `base`: below 192.
 pub(super) fn array_offset(base: NonNull<u8>, framed: bool) -> usize {
-    if framed { FRAME_BYTES + base.addr().get().wrapping_neg() % FRAME_BYTES } else { 0 }
+    if framed { FRAME_BYTES + base.addr().get().wrapping_neg() % LINE_BYTES } else { 0 }
+}
+
+/// Writes the frame into a block, and returns the array and the length of the frame. `header` is
+/// without its seal, and is empty if there is to be no frame.
+///
+/// # Safety
+/// The block at `base` is writable, and has the footprint for that.
+#[inline]
+pub(super) unsafe fn put_frame(base: NonNull<u8>, header: &[u8]) -> (NonNull<u8>, usize) {
+    if header.is_empty() {
+        return (base, 0);
+    }
+    let (offset, len) = (array_offset(base, true), header.len().min(FRAME_BYTES - TAIL_BYTES));
+    // SAFETY: the offset is at least `FRAME_BYTES`.
+    unsafe {
+        let tail = base.add(offset - TAIL_BYTES);
+        tail.sub(len).copy_from_nonoverlapping(NonNull::from(header).cast(), len);
+        tail.cast().write([0, 0, 0, 0, 0, 0, 0, offset as u8]);
+        (base.add(offset), len + TAIL_BYTES)
+    }
 }

@@ -8,6 +8,8 @@
 mod bits;
 mod blocks;
 mod bulk;
+mod frame;
+mod halves;
 mod heap;
 mod memory;
 mod stores;
@@ -16,12 +18,14 @@ use core::marker::PhantomData;
 use core::ptr::NonNull;
 
 pub use bits::{Bit, Bits, EightBits};
-pub use blocks::{Blocks, Vector};
+pub use blocks::{Block, Blocks, Vector};
 pub use bulk::{BitAnd, BitOr, Combine, combine};
+pub use frame::Frame;
+pub use halves::Halves;
 pub use heap::Heap;
 pub use memory::{Memory, Owner};
 pub(crate) use stores::with_stores;
-pub use stores::{Chosen, Sharing, Stores};
+pub use stores::{Atomic, Chosen, Sharing, Stores};
 
 /// Marks a filter that cannot be written: see [`View`](crate::View).
 #[derive(Clone, Copy, Debug)]

@@ -62,3 +62,10 @@ macro_rules! with_stores {
     };
 }
 pub(crate) use with_stores;
+
+impl<'a, S: Stores> Array<'a, S> {
+    #[inline(always)]
+    pub fn atomic(self) -> Array<'a, Atomic> {
+        Array { start: self.start, len: self.len, stores: PhantomData }
+    }
+}

@@ -10,10 +10,10 @@ use core::ptr::NonNull;
 
 use super::tag::Tag;
 use crate::array::{Memory, Owner, ReadOnly, Writable};
+use crate::error::impossible;
 use crate::format::native;
-use crate::hash::Secret;
-use crate::kind::{Layout, with_layout};
-use crate::{Error, Filter, Plan};
+use crate::plan::Version;
+use crate::{Error, Filter, Kind, Plan};
 
 /// One filter. The caller provides the struct, and an init or load call fills it.
 /// The first five fields may be read at any time; the others belong to the library.
@@ -84,13 +84,6 @@ impl bloom {
     /// Takes over a writable filter.
     #[inline]
     pub(super) fn hold(&mut self, filter: Filter<'_>, one_writer: bool) {
-        if filter.plan.is_native() {
-            // A view has the stored header in front of its array. This gives the others one too.
-            // SAFETY: a framed array has that much room before it. The fields spare its last byte.
-            unsafe {
-                filter.memory.start().sub(size_of::<native::Header>()).cast().write(native::Fields::of(&filter.plan))
-            };
-        }
         self.describe(filter, if one_writer { Tag::ONE_WRITER } else { 0 });
     }
 
@@ -106,8 +99,8 @@ impl bloom {
         self.entries = plan.entries.try_into().unwrap_or(c_uint::MAX);
         (self.bits, self.bytes, self.hashes) = (plan.bits, plan.bytes as c_ulong, plan.hashes);
         (self.error, self.bpe) = (plan.error, plan.bits_per_entry);
-        [self.major, self.minor] = plan.version;
-        self.ready = Tag::new(plan.kind, flags | borrowed).0;
+        [self.major, self.minor] = plan.libbloom_version;
+        self.ready = Tag::new(plan.kind, plan.version, flags | borrowed).0;
         self.bf = memory.start().as_ptr();
     }
 
@@ -123,7 +116,7 @@ impl bloom {
         {
             // SAFETY: the tag names the owner, and the struct no longer points to the array.
             drop(unsafe {
-                Memory::<ReadOnly>::from_raw(start, self.plan(tag, start).bytes, tag.owner(), tag.sharing())
+                Memory::<ReadOnly>::from_raw(start, self.plan(tag, start).bytes, 0, tag.owner(), tag.sharing())
             });
         }
     }
@@ -135,25 +128,35 @@ impl bloom {
     /// `tag` is true of the filter, and `start` is its array.
     #[inline(always)]
     unsafe fn plan(&self, tag: Tag, start: NonNull<u8>) -> Plan {
-        if with_layout!(tag.kind(), |L| L::NATIVE) {
-            // SAFETY: `hold` wrote that header from a plan that fits, or a view verified it.
-            return unsafe {
-                let plan = start.sub(size_of::<native::Header>()).cast::<native::Fields>().as_ref().plan_as(tag.kind());
-                assert_unchecked(plan.fits());
-                plan
-            };
+        // SAFETY: any but a classic array has a header before it, and only the caller's promise says which.
+        let fields = |version| unsafe { start.sub(native::header_len(version)).cast::<native::Fields>().as_ref() };
+        let plan = match tag.kind() {
+            Some(Kind::Classic) => {
+                return Plan {
+                    entries: self.entries.into(),
+                    error: self.error,
+                    bits: self.bits,
+                    bytes: self.bytes as usize,
+                    hashes: self.hashes,
+                    libbloom_version: [self.major, self.minor],
+                    bits_per_entry: self.bpe,
+                    ..Plan::CLASSIC
+                };
+            }
+            Some(kind) => fields(Version::Two).plan_as(kind, Version::Two),
+            None => {
+                // Version 2 has secrets there, whose bytes never make up the magic.
+                let version = if fields(Version::One).magic == native::MAGIC { Version::One } else { Version::Two };
+                fields(version).plan_as(fields(version).kind().unwrap_or_else(|| impossible(Kind::Blocked)), version)
+            }
+        };
+        // SAFETY: the header was written from a plan that fits, or a view verified it.
+        unsafe {
+            assert_unchecked(plan.fits());
+            assert_unchecked(plan.bytes != 0);
+            assert_unchecked(tag.kind() != Some(Kind::Counting) || plan.bytes.is_multiple_of(128));
         }
-        Plan {
-            kind: tag.kind(),
-            entries: self.entries.into(),
-            error: self.error,
-            bits: self.bits,
-            bytes: self.bytes as usize,
-            hashes: self.hashes,
-            secret: Secret::NONE,
-            version: [self.major, self.minor],
-            bits_per_entry: self.bpe,
-        }
+        plan
     }
 
     /// With `tag` a constant, so is all that follows from it.
@@ -164,9 +167,12 @@ impl bloom {
     pub(super) unsafe fn lend<'a, A>(&self, tag: Tag) -> Result<Lent<'a, A>, Error> {
         let start = NonNull::new(self.bf).filter(|_| tag.0 != 0).ok_or(Error::NotReady)?;
         // SAFETY: the caller's promise.
-        let plan = Some(unsafe { self.plan(tag, start) }).filter(Plan::fits).ok_or(Error::NotReady)?;
+        let plan = Some(unsafe { self.plan(tag, start) })
+            .filter(|plan| plan.is_native() || plan.fits())
+            .ok_or(Error::NotReady)?;
+        let frame_len = if plan.is_native() { native::header_len(plan.version) } else { 0 };
         // SAFETY: a ready struct points to that many bytes, and the tag tells the rest.
-        let memory = unsafe { Memory::from_raw(start, plan.bytes, tag.owner(), tag.sharing()) };
+        let memory = unsafe { Memory::from_raw(start, plan.bytes, frame_len, tag.owner(), tag.sharing()) };
         Ok(ManuallyDrop::new(Filter { plan, memory }))
     }
 }

@@ -4,7 +4,6 @@ use core::ffi::{c_char, c_int, c_uint, c_void};
 use core::ptr::NonNull;
 
 use super::handle::{bloom, to_read, to_write};
-use super::tag::Tag;
 use super::{bytes, complain, file_name, one_key, set_errno};
 use crate::kind::{Layout, with_layout};
 use crate::sys::File;
@@ -69,9 +68,11 @@ pub unsafe extern "C" fn bloom_print(bloom: *mut bloom) {
         libc::printf(c" ->bits = %lu\n ->bits per elem = %f\n".as_ptr(), handle.bits, handle.bpe);
         libc::printf(c" ->bytes = %lu (%u KB, %u MB)\n".as_ptr(), handle.bytes, kilobytes, kilobytes / 1024);
         libc::printf(c" ->hash functions = %d\n".as_ptr(), c_int::from(handle.hashes));
-        with_layout!(Tag(handle.ready).kind(), |L| if L::NATIVE {
-            libc::printf(c" ->kind = %s\n".as_ptr(), L::NAME.as_ptr());
-        });
+        if let Ok(filter) = to_read(bloom) {
+            with_layout!(filter.plan, |L| if L::NATIVE {
+                libc::printf(c" ->kind = %s\n".as_ptr(), L::NAME.as_ptr());
+            });
+        }
     }
 }
 
@@ -137,7 +138,7 @@ pub unsafe extern "C" fn bloom_load(bloom: *mut bloom, filename: *mut c_char) ->
 
 /// Adds every key of `bloom_src` to `bloom_dest`.
 ///
-/// Returns 0, 1 if the two were not made with the same parameters, or -1 if either is not ready or
+/// Returns 0, 1 if the two differ in kind, size or seed (if classic, in any parameter), or -1 if either is not ready or
 /// `bloom_dest` is read-only.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloom_merge(bloom_dest: *mut bloom, bloom_src: *mut bloom) -> c_int {

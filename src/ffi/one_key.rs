@@ -10,6 +10,7 @@ use super::handle::{Lent, bloom, to_read, to_write};
 use super::tag::Tag;
 use super::{bytes, complain};
 use crate::array::Writable;
+use crate::plan::Version;
 use crate::{Error, Kind};
 
 #[inline(always)]
@@ -71,7 +72,7 @@ unsafe fn by_tag(
             let key = core::slice::from_raw_parts(buffer.cast(), len as usize);
             macro_rules! try_kinds {
                 ($($kind:ident),*) => {$(
-                    let tag = Tag::new(Kind::$kind, 0);
+                    let tag = Tag::new(Kind::$kind, Version::Two, 0);
                     if handle.ready == tag.0 && let Ok(filter) = handle.lend(tag) {
                         return usual(filter, key);
                     }
@@ -80,5 +81,24 @@ unsafe fn by_tag(
             try_kinds!(Classic, Blocked, Counting);
         }
         in_general(handle, buffer, len)
+    }
+}
+
+/// Only a counting filter of this version takes the short way.
+#[inline(always)]
+pub unsafe fn remove(handle: *const bloom, key: &[u8]) -> Result<c_int, Error> {
+    #[cold]
+    #[inline(never)]
+    unsafe fn in_general(handle: *const bloom, key: &[u8]) -> Result<c_int, Error> {
+        // SAFETY: the contract.
+        unsafe { to_write(handle) }.and_then(|filter| filter.remove_code(filter.memory.sharing(), key))
+    }
+    let tag = Tag::new(Kind::Counting, Version::Two, 0);
+    // SAFETY: the contract.
+    unsafe {
+        match handle.as_ref().filter(|handle| handle.ready == tag.0).map(|handle| handle.lend(tag)) {
+            Some(Ok(filter)) => filter.remove_code(tag.sharing(), key),
+            _ => in_general(handle, key),
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::Kind;
 use crate::array::{Owner, Sharing};
+use crate::plan::Version;
 
 /// The value of `ready`. 0 is not ready, `100f_ffff` has the flags below, and anything else is
 /// libbloom's filter: classic, with a `malloc`'d array that threads may share.
@@ -12,21 +13,24 @@ impl Tag {
     const LIBBLOOM: u8 = 1;
     const MARK_MASK: u8 = 0b1110_0000;
     const MARK: u8 = 0b1000_0000;
-    const KIND_MASK: u8 = 0b11;
+    const LAYOUT_MASK: u8 = 0b11;
     const BLOCKED: u8 = 0b01;
     const COUNTING: u8 = 0b10;
+    /// The header in front of the array tells the kind and the version.
+    const SEE_HEADER: u8 = 0b11;
     pub const READ_ONLY: u8 = 1 << 2;
     /// The array is the caller's. If it is read-only and not the caller's, it is a mapping.
     pub const BORROWED: u8 = 1 << 3;
     pub const ONE_WRITER: u8 = 1 << 4;
 
     #[inline(always)]
-    pub fn new(kind: Kind, flags: u8) -> Self {
-        Self(match (kind, flags) {
-            (Kind::Classic, 0) => Self::LIBBLOOM,
+    pub fn new(kind: Kind, version: Version, flags: u8) -> Self {
+        Self(match (kind, version) {
+            (Kind::Classic, _) if flags == 0 => Self::LIBBLOOM,
             (Kind::Classic, _) => Self::MARK | flags,
-            (Kind::Blocked, _) => Self::MARK | flags | Self::BLOCKED,
-            (Kind::Counting, _) => Self::MARK | flags | Self::COUNTING,
+            (Kind::Blocked, Version::Two) => Self::MARK | flags | Self::BLOCKED,
+            (Kind::Counting, Version::Two) => Self::MARK | flags | Self::COUNTING,
+            (_, Version::One) => Self::MARK | flags | Self::SEE_HEADER,
         })
     }
 
@@ -35,12 +39,14 @@ impl Tag {
         self.0 & (Self::MARK_MASK | flag) == Self::MARK | flag
     }
 
+    /// `None` if only the header tells.
     #[inline(always)]
-    pub fn kind(self) -> Kind {
-        match (self.0 & (Self::MARK_MASK | Self::KIND_MASK)) ^ Self::MARK {
-            Self::BLOCKED => Kind::Blocked,
-            Self::COUNTING => Kind::Counting,
-            _ => Kind::Classic,
+    pub fn kind(self) -> Option<Kind> {
+        match (self.0 & (Self::MARK_MASK | Self::LAYOUT_MASK)) ^ Self::MARK {
+            Self::BLOCKED => Some(Kind::Blocked),
+            Self::COUNTING => Some(Kind::Counting),
+            Self::SEE_HEADER => None,
+            _ => Some(Kind::Classic),
         }
     }
 
@@ -49,8 +55,8 @@ impl Tag {
         match self.kind() {
             _ if self.has(Self::BORROWED) => Owner::Caller,
             _ if self.has(Self::READ_ONLY) => Owner::Mapping,
-            Kind::Classic => Owner::Heap,
-            Kind::Blocked | Kind::Counting => Owner::FramedHeap,
+            Some(Kind::Classic) => Owner::Heap,
+            _ => Owner::FramedHeap,
         }
     }
 

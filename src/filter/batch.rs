@@ -1,7 +1,7 @@
 //! Adding and checking many keys in one call.
 
 use super::Filter;
-use crate::array::{Array, Sharing, with_stores};
+use crate::array::{Array, Frame, Sharing, with_stores};
 use crate::batch::{self, Keys, Packed, Stages, count_present};
 use crate::error::impossible;
 use crate::hash::Hashes;
@@ -72,8 +72,9 @@ impl<A> Filter<'_, A> {
         probe: &dyn Fn(Hashes<'_>, &mut [bool]) -> usize,
     ) -> usize {
         if batch::pays(self.plan.bytes, keys.count()) {
-            return with_layout!(self.plan.kind, |L| in_stages::<L>(
+            return with_layout!(self.plan, |L| in_stages::<L>(
                 &self.plan,
+                self.memory.frame(),
                 self.memory.array(),
                 keys,
                 stops_early,
@@ -157,6 +158,7 @@ impl Filter<'_> {
 #[inline(never)]
 fn in_stages<L: Layout>(
     plan: &Plan,
+    frame: Frame<'_>,
     array: Array<'_>,
     keys: impl Keys,
     stops_early: bool,
@@ -165,7 +167,7 @@ fn in_stages<L: Layout>(
 ) -> usize {
     let rounds = L::rounds(plan);
     let stages = Stages {
-        hash: &|first, firsts, steps| L::hash_all(plan, keys.part(first, firsts.len()), firsts, steps),
+        hash: &|first, firsts, steps| L::hash_all(plan, frame, keys.part(first, firsts.len()), firsts, steps),
         prefetch: &|depth, hashes| prefetch_chunk::<L>(plan, array, depth, hashes),
         probe,
         depths: [if stops_early { rounds.min(L::ROUNDS_TO_REJECT) } else { rounds }, rounds],
@@ -176,8 +178,9 @@ fn in_stages<L: Layout>(
 #[inline(never)]
 fn prefetch_chunk<L: Layout>(plan: &Plan, array: Array<'_>, depth: u32, hashes: Hashes<'_>) {
     let Some(probe) = L::probe(plan, array) else { return impossible(()) };
-    hashes.iter().for_each(|hash| probe.prefetch(hash, 0));
-    (1..depth).for_each(|round| hashes.iter().for_each(|hash| probe.prefetch(hash, round)));
+    let rounds = L::rounds(plan);
+    hashes.iter().for_each(|hash| probe.prefetch(rounds, hash, 0));
+    (1..depth).for_each(|round| hashes.iter().for_each(|hash| probe.prefetch(rounds, hash, round)));
 }
 
 #[inline(never)]
@@ -188,7 +191,7 @@ fn probe_chunk<S: Copy>(
     hashes: Hashes<'_>,
     answers: &mut [bool],
 ) -> usize {
-    with_layout!(plan.kind, |L| match L::probe(plan, array) {
+    with_layout!(plan, |L| match L::probe(plan, array) {
         Some(probe) => probe_all(operation, probe, L::rounds(plan), hashes, answers),
         None => {
             answers.fill(impossible(true));

@@ -26,7 +26,7 @@ impl<A> Filter<'_, A> {
     /// # Errors
     /// [`Error::BufferTooSmall`].
     pub fn serialize(&self, buffer: &mut [u8]) -> Result<usize, Error> {
-        format::write_to_slice(&self.plan, self.memory.array(), buffer)
+        self.steadily(|| format::write_to_slice(&self.plan, self.memory.array(), buffer))
     }
 }
 

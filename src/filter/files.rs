@@ -10,7 +10,7 @@ use crate::sys::{self, Contents, File, Sink};
 
 impl<A> Filter<'_, A> {
     pub(crate) fn save_file(&self, path: &CStr) -> Result<(), Error> {
-        sys::save(path, &mut Encoder::new(&self.plan, self.memory.array())?)
+        sys::save(path, &mut Encoder::new(&self.plan, self.memory.array(), self.memory.frame())?)
     }
 }
 
@@ -66,8 +66,8 @@ impl Contents for Encoder<'_> {
         [0; 128].get(..self.header.bytes().len()).unwrap_or_default()
     }
 
-    fn write_body(&mut self, sink: Sink<'_>) -> Result<&[u8], Error> {
-        self.write_array(sink).map(|()| self.header.bytes())
+    fn write_body(&mut self, sink: Sink<'_>) -> Result<Option<&[u8]>, Error> {
+        Ok(self.write_array(sink)?.then(|| self.header.bytes()))
     }
 
     fn stream(&mut self, sink: Sink<'_>) -> Result<(), Error> {

@@ -25,7 +25,7 @@ impl<A> Filter<'_, A> {
     /// # Errors
     /// Those of the writer, or [`Error::NoMemory`].
     pub fn write_to(&self, mut writer: impl Write) -> io::Result<()> {
-        Encoder::new(&self.plan, self.memory.array())?.stream(|bytes| writer.write_all(bytes))
+        Encoder::new(&self.plan, self.memory.array(), self.memory.frame())?.stream(|bytes| writer.write_all(bytes))
     }
 }
 

@@ -1,16 +1,22 @@
 //! Adding, checking and removing one key.
 
 use super::Filter;
-use crate::array::{Array, Sharing, with_stores};
+use crate::array::{Array, Frame, Sharing, with_stores};
 use crate::error::impossible;
 use crate::kind::{Add, Check, Layout, Operation, Remove, with_layout};
 use crate::{Error, Plan};
 
 /// Answers 0 or 1, as do the `_code` methods: see [`Layout::one_key`].
 #[inline(always)]
-fn apply<L: Layout, S: Copy>(operation: impl Operation<S>, plan: &Plan, array: Array<'_, S>, key: &[u8]) -> i32 {
+fn apply<L: Layout, S: Copy>(
+    operation: impl Operation<S>,
+    plan: &Plan,
+    frame: Frame<'_>,
+    array: Array<'_, S>,
+    key: &[u8],
+) -> i32 {
     match L::probe(plan, array) {
-        Some(probe) => L::one_key(operation, plan, probe, key),
+        Some(probe) => L::one_key(operation, plan, frame, probe, key),
         None => impossible(1),
     }
 }
@@ -25,7 +31,7 @@ impl<A> Filter<'_, A> {
 
     #[inline(always)]
     pub(crate) fn check_code(&self, key: &[u8]) -> i32 {
-        with_layout!(self.plan.kind, |L| apply::<L, _>(Check, &self.plan, self.memory.array(), key))
+        with_layout!(self.plan, |L| apply::<L, _>(Check, &self.plan, self.memory.frame(), self.memory.array(), key))
     }
 }
 
@@ -46,8 +52,8 @@ impl Filter<'_> {
 
     /// Takes back one add of `key`. Returns false, and changes nothing, if the key is absent.
     ///
-    /// Remove only keys that were added. A false positive looks present too, and removing it counts
-    /// down the counters of other keys, which may then be lost.
+    /// Remove only keys that were added. A false positive looks present too, and removing it takes
+    /// back an add of another key, which is then lost.
     ///
     /// ```
     /// let filter = bloom::Filter::counting(1000, 0.01)?;
@@ -75,15 +81,25 @@ impl Filter<'_> {
 
     #[inline(always)]
     pub(crate) fn add_code(&self, sharing: Sharing, key: &[u8]) -> i32 {
-        with_layout!(self.plan.kind, |L| with_stores!(self.memory, sharing, |array| apply::<L, _>(
-            Add, &self.plan, array, key
+        with_layout!(self.plan, |L| with_stores!(self.memory, sharing, |array| apply::<L, _>(
+            Add,
+            &self.plan,
+            self.memory.frame(),
+            array,
+            key
         )))
     }
 
     #[inline(always)]
     pub(crate) fn remove_code(&self, sharing: Sharing, key: &[u8]) -> Result<i32, Error> {
-        with_layout!(self.plan.kind, |L| if L::REMOVES {
-            Ok(with_stores!(self.memory, sharing, |array| apply::<L, _>(Remove, &self.plan, array, key)))
+        with_layout!(self.plan, |L| if L::REMOVES {
+            Ok(with_stores!(self.memory, sharing, |array| apply::<L, _>(
+                Remove,
+                &self.plan,
+                self.memory.frame(),
+                array,
+                key
+            )))
         } else {
             Err(Error::WrongKind)
         })

@@ -14,6 +14,7 @@ mod stats;
 pub use stats::Stats;
 
 use crate::array::{Heap, Memory, ReadOnly, Writable};
+use crate::format::with_frame;
 use crate::{Error, Kind, Params, Plan};
 
 /// A Bloom filter of any [`Kind`].
@@ -48,7 +49,8 @@ impl Filter<'static> {
     /// [`Error::NoMemory`].
     #[inline]
     pub fn new(plan: &Plan) -> Result<Self, Error> {
-        Ok(Self { plan: *plan, memory: Heap::zeroed(plan.bytes, plan.is_native())?.into_memory() })
+        let array = Heap::zeroed(plan.bytes, plan.is_native())?;
+        Ok(Self { plan: *plan, memory: with_frame(plan, |header| array.into_memory(header)) })
     }
 
     /// The filter of libbloom's `bloom_init2`.
@@ -68,7 +70,7 @@ impl Filter<'static> {
         Self::new(&Params::new(Kind::Blocked).entries(entries).error(error).plan()?)
     }
 
-    /// Like [`Filter::blocked`], with [`remove`](Filter::remove), in about four times the memory.
+    /// Like [`Filter::blocked`], with [`remove`](Filter::remove), in about twice the memory.
     ///
     /// # Errors
     /// Those of [`Params::plan`] and [`Filter::new`].
@@ -85,7 +87,7 @@ impl<'a> Filter<'a> {
     /// # Errors
     /// [`Error::BufferTooSmall`] if it is shorter than [`Plan::memory_needed`].
     pub fn new_in(plan: &Plan, memory: &'a mut [u8]) -> Result<Self, Error> {
-        Ok(Self { plan: *plan, memory: Memory::within(memory, plan.bytes, plan.is_native())? })
+        Ok(Self { plan: *plan, memory: with_frame(plan, |header| Memory::within(memory, plan.bytes, header))? })
     }
 }
 
@@ -104,9 +106,22 @@ impl<'a, A> Filter<'a, A> {
     /// # Errors
     /// [`Error::NoMemory`].
     pub fn try_clone(&self) -> Result<Filter<'static>, Error> {
-        let mut array = Heap::with_capacity(self.plan.bytes, self.plan.is_native())?;
-        array.append(self.memory.array());
-        Ok(Filter { plan: self.plan, memory: array.into_memory() })
+        self.steadily(|| {
+            let mut array = Heap::with_capacity(self.plan.bytes, self.plan.is_native())?;
+            array.append(self.memory.array());
+            Ok(Filter { plan: self.plan, memory: with_frame(&self.plan, |header| array.into_memory(header)) })
+        })
+    }
+
+    /// Repeats a pass over the array until no count has moved past it: see [`Frame::epoch`](crate::array::Frame::epoch).
+    fn steadily<T>(&self, mut pass: impl FnMut() -> Result<T, Error>) -> Result<T, Error> {
+        loop {
+            let epoch = self.memory.frame().epoch();
+            let result = pass()?;
+            if self.memory.frame().epoch() == epoch {
+                return Ok(result);
+            }
+        }
     }
 }
 

@@ -1,8 +1,8 @@
 //! From a request to a plan, by the model of its kind.
 
 use crate::array::Memory;
-use crate::hash::{Secret, least_error};
-use crate::kind::{Layout, with_layout};
+use crate::hash::least_error;
+use crate::kind;
 use crate::{Error, Params, Plan};
 
 impl Params {
@@ -12,9 +12,11 @@ impl Params {
     /// [`Error::OutOfRange`], [`Error::Underspecified`], [`Error::Contradiction`],
     /// [`Error::Unreachable`], [`Error::TooLarge`], or [`Error::WrongKind`] for a classic seed.
     pub fn plan(&self) -> Result<Plan, Error> {
-        let plan = with_layout!(self.kind, |L| self.solve(L::model()))?;
+        let plan = kind::solve(self)?;
         match (plan.is_native(), self.seed) {
-            (true, seed) => Ok(Plan { secret: Secret::new(seed, plan.error < least_error(plan.entries, 64)), ..plan }),
+            (true, seed) => {
+                Ok(Plan { seed, hash_bits: if plan.error < least_error(plan.entries, 64) { 128 } else { 64 }, ..plan })
+            }
             (false, 0) => Ok(plan),
             (false, _) => Err(Error::WrongKind),
         }

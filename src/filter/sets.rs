@@ -14,7 +14,8 @@ impl Filter<'_> {
     /// Adds every key of `other`. Counting filters add their counts.
     ///
     /// # Errors
-    /// [`Error::Mismatch`] unless both have the same plan.
+    /// [`Error::Mismatch`] unless both have the same layout and seed. Classic filters must
+    /// also have the same entries and error.
     pub fn merge<A>(&self, other: &Filter<'_, A>) -> Result<(), Error> {
         self.combine(self.memory.sharing(), other, SetOperation::Merge)
     }
@@ -32,7 +33,8 @@ impl Filter<'_> {
     /// More false positives stay than in a filter built from the common keys alone.
     ///
     /// # Errors
-    /// [`Error::Mismatch`] unless both have the same plan.
+    /// [`Error::Mismatch`] unless both have the same layout and seed. Classic filters must
+    /// also have the same entries and error.
     pub fn intersect<A>(&self, other: &Filter<'_, A>) -> Result<(), Error> {
         self.combine(self.memory.sharing(), other, SetOperation::Intersect)
     }
@@ -46,13 +48,27 @@ impl Filter<'_> {
     }
 
     fn combine<A>(&self, sharing: Sharing, other: &Filter<'_, A>, how: SetOperation) -> Result<(), Error> {
-        // Like libbloom, this ignores `bits_per_entry`, which hand-built filters leave unset.
-        let [ours, theirs] = [self.plan, other.plan].map(|plan| Plan { bits_per_entry: 0.0, ..plan });
-        if ours != theirs {
+        if !self.plan.combines_with(&other.plan) {
             return Err(Error::Mismatch);
         }
-        let theirs = other.memory.array();
-        with_layout!(self.plan.kind, |L| with_stores!(self.memory, sharing, |ours| L::combine(how, ours, theirs)));
+        // A merge with itself would meet the cells that it has made, and count them again.
+        let counts_itself = with_layout!(self.plan, |L| L::REMOVES) && self.memory.start() == other.memory.start();
+        let copy = if counts_itself && matches!(how, SetOperation::Merge) { Some(other.try_clone()?) } else { None };
+        let theirs = copy.as_ref().map_or(other.memory.array(), |copy| copy.memory.array());
+        let frames = [self.memory.writable_frame(), other.memory.frame()];
+        with_layout!(self.plan, |L| with_stores!(self.memory, sharing, |ours| L::combine(
+            how, &self.plan, ours, theirs, frames
+        )));
         Ok(())
+    }
+}
+
+impl Plan {
+    /// Whether a key has the same cells in both. libbloom also compares what was asked for.
+    fn combines_with(&self, other: &Self) -> bool {
+        let layout =
+            |plan: &Self| (plan.kind, plan.version, plan.bits, plan.bytes, plan.hashes, plan.seed, plan.hash_bits);
+        let request = |plan: &Self| (plan.entries, plan.error, plan.libbloom_version);
+        layout(self) == layout(other) && (self.is_native() || request(self) == request(other))
     }
 }

@@ -10,9 +10,11 @@ const SATURATED_RATE: f64 = 0.999;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Stats {
-    /// The share of bits or counters that are not zero.
+    /// The share of bits or cells that are in use.
     pub fill: f64,
-    /// An estimate of the distinct keys; within 2% at capacity from 100,000 entries up.
+    /// An estimate of the distinct keys; within 2% at capacity from 100,000 entries up. That does
+    /// not hold after an intersection, which leaves bits of keys that it dropped: the estimate can
+    /// then be most of the capacity with no key left. Nor does it hold for a saturated filter.
     pub keys: f64,
     /// The chance that a key never added checks as present.
     pub error: f64,
@@ -35,8 +37,7 @@ impl<A> Filter<'_, A> {
     /// # Ok::<(), bloom::Error>(())
     /// ```
     pub fn stats(&self) -> Stats {
-        let Estimate { fill, keys, error } =
-            with_layout!(self.plan.kind, |L| L::estimate(&self.plan, self.memory.array()));
+        let Estimate { fill, keys, error } = with_layout!(self.plan, |L| L::estimate(&self.plan, self.memory.array()));
         let (capacity, saturated) = (self.plan.entries as f64, error >= SATURATED_RATE);
         let too_many = keys > capacity + (0.02 * capacity).max(3.0 * libm::sqrt(capacity));
         Stats { fill, keys, error, overfull: capacity > 0.0 && too_many, saturated }

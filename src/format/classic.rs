@@ -6,8 +6,7 @@ use zerocopy::little_endian::{F64, U16, U32, U64};
 use zerocopy::{FromBytes, FromZeros, Immutable, IntoBytes};
 
 use super::Seal;
-use crate::hash::Secret;
-use crate::{Error, Kind, Plan};
+use crate::{Error, Plan};
 
 pub const MAGIC: [u8; 9] = *b"libbloom2";
 const STRUCT_SIZE: u16 = 64;
@@ -29,7 +28,7 @@ pub struct Header {
     padding_3: [u8; 5],
     bits_per_entry: F64,
     /// libbloom has the array's address here.
-    pub(super) seal: Seal,
+    seal: Seal,
 }
 
 impl Header {
@@ -44,7 +43,7 @@ impl Header {
             hashes: plan.hashes,
             error: plan.error.into(),
             ready: 1,
-            version: plan.version,
+            version: plan.libbloom_version,
             bits_per_entry: plan.bits_per_entry.into(),
             ..Self::new_zeroed()
         }
@@ -53,21 +52,20 @@ impl Header {
     /// Only the first `len` bytes of the header arrived. The checks come in libbloom's order.
     pub fn plan(&self, len: usize) -> Result<Plan, Error> {
         let plan = Plan {
-            kind: Kind::Classic,
             entries: self.entries.get().into(),
             error: self.error.get(),
             bits: self.bits.get(),
             bytes: self.bytes.get() as usize,
             hashes: self.hashes,
-            secret: Secret::NONE,
-            version: self.version,
+            libbloom_version: self.version,
             bits_per_entry: self.bits_per_entry.get(),
+            ..Plan::CLASSIC
         };
         if len >= offset_of!(Self, entries) && self.struct_size != STRUCT_SIZE {
             Err(Error::ForeignPlatform)
         } else if len < size_of::<Self>() {
             Err(Error::Truncated)
-        } else if plan.version[0] != Plan::LIBBLOOM_VERSION[0] {
+        } else if plan.libbloom_version[0] != Plan::LIBBLOOM_VERSION[0] {
             Err(Error::UnknownVersion)
         } else if self.ready == 0 || !plan.fits() {
             Err(Error::Damaged)

@@ -35,42 +35,56 @@ impl Seal {
     }
 }
 
-/// The bytes in front of the array, in either format.
+/// The bytes in front of the array, in any format.
 #[derive(Clone, Copy)]
-pub enum Header {
-    Classic(classic::Header),
-    Native(native::Header),
+pub struct Header {
+    buffer: [u8; size_of::<native::Header>()],
+    len: usize,
 }
 
 impl Header {
     fn of(plan: &Plan) -> Self {
-        if plan.is_native() { Self::Native(native::Header::of(plan)) } else { Self::Classic(classic::Header::of(plan)) }
+        let mut header = Self { buffer: [0; _], len: header_len(plan) };
+        let mut put = |front: &[u8]| header.buffer.iter_mut().zip(front).for_each(|(to, from)| *to = *from);
+        if plan.is_native() {
+            put(native::Header::of(plan).front(plan.version))
+        } else {
+            put(classic::Header::of(plan).as_bytes())
+        }
+        header
     }
 
     pub fn bytes(&self) -> &[u8] {
-        match self {
-            Self::Classic(header) => header.as_bytes(),
-            Self::Native(header) => header.as_bytes(),
-        }
+        self.buffer.get(..self.len).unwrap_or_default()
     }
 
     fn seal(&self) -> Seal {
-        let (Self::Classic(classic::Header { seal, .. }) | Self::Native(native::Header { seal, .. })) = self;
-        *seal
+        Seal::read_from_suffix(self.bytes()).map_or(Seal::default(), |(_, seal)| seal)
     }
 
     fn set_seal(&mut self, checksum: Crc) {
-        let (Self::Classic(classic::Header { seal, .. }) | Self::Native(native::Header { seal, .. })) = self;
-        *seal = Seal::new(checksum);
+        let written = Seal::new(checksum).write_to_suffix(self.buffer.get_mut(..self.len).unwrap_or_default()).is_ok();
+        debug_assert!(written);
     }
 
     /// A checksum that has taken in the header, and awaits the array. `None` for a file from
     /// libbloom itself, which has a pointer in place of the seal.
     pub fn expected_checksum(&self) -> Option<Crc> {
-        (matches!(self, Self::Native(_)) || self.seal().tag == Seal::TAG).then(|| self.start_checksum())
+        (self.buffer.starts_with(&native::MAGIC) || self.seal().tag == Seal::TAG).then(|| self.start_checksum())
     }
 
     fn start_checksum(&self) -> Crc {
         Crc::of(self.bytes().split_last_chunk::<{ size_of::<Seal>() }>().map_or(&[], |(fields, _)| fields))
     }
+}
+
+#[inline(always)]
+pub fn header_len(plan: &Plan) -> usize {
+    if plan.is_native() { native::header_len(plan.version) } else { size_of::<classic::Header>() }
+}
+
+/// Shows `make` what a filter in memory has in front of its array: nothing, if it is classic.
+#[inline]
+pub fn with_frame<T>(plan: &Plan, make: impl FnOnce(&[u8]) -> T) -> T {
+    if plan.is_native() { make(native::Header::unchecked(plan).front(plan.version)) } else { make(&[]) }
 }

@@ -1,31 +1,39 @@
-//! The header of our own kinds: one cache line, so that a mapped array is aligned.
+//! The header of our own kinds: whole cache lines, so that a mapped array is aligned.
 
 use core::mem::offset_of;
 
 use zerocopy::little_endian::{F64, U16, U32, U64};
-use zerocopy::{FromBytes, Immutable, IntoBytes};
+use zerocopy::{FromBytes, Immutable, IntoBytes, Unaligned};
 
 use super::Seal;
-use crate::hash::Secret;
-use crate::plan::is_probability;
+use crate::hash::Secrets;
+use crate::plan::{Version, is_probability};
 use crate::simd::Crc;
 use crate::{Error, Kind, Plan};
 
 /// The high bit and the line ending show up a transfer in text mode.
 pub const MAGIC: [u8; 8] = *b"\x89bloomx\n";
-const VERSION: u16 = 1;
 
+/// Version 2 has its secrets between the fields and the seal. Version 1 has nothing there.
 #[derive(Clone, Copy, FromBytes, IntoBytes, Immutable)]
 #[repr(C)]
 pub struct Header {
-    fields: Fields,
-    pub(super) seal: Seal,
+    pub fields: Fields,
+    secrets: Secrets,
+    seal: Seal,
 }
 
-#[derive(Clone, Copy, FromBytes, IntoBytes, Immutable)]
+pub const fn header_len(version: Version) -> usize {
+    match version {
+        Version::One => size_of::<Fields>() + size_of::<Seal>(),
+        Version::Two => size_of::<Header>(),
+    }
+}
+
+#[derive(Clone, Copy, FromBytes, IntoBytes, Immutable, Unaligned)]
 #[repr(C)]
 pub struct Fields {
-    magic: [u8; 8],
+    pub magic: [u8; 8],
     version: U16,
     kind: u8,
     hashes: u8,
@@ -33,55 +41,73 @@ pub struct Fields {
     entries: U64,
     error: F64,
     bytes: U64,
-    secret: U64,
-    reserved: U64,
+    seed: U64,
+    /// 0 in version 1, where an even seed means 128.
+    hash_bits: u8,
+    reserved: [u8; 7],
 }
 
 impl Fields {
-    /// With zeros in place of the checksum.
+    /// Checks nothing.
+    #[inline(always)]
+    pub fn plan_as(&self, kind: Kind, version: Version) -> Plan {
+        let (bytes, seed) = (self.bytes.get(), self.seed.get());
+        let hash_bits = if version == Version::Two { self.hash_bits } else { 128 >> (seed % 2) };
+        let plan = Plan::new(kind, self.entries.get(), self.error.get(), bytes.wrapping_mul(8), self.hashes);
+        Plan { bytes: bytes as usize, seed, hash_bits, version, ..plan }
+    }
+
+    pub fn kind(&self) -> Option<Kind> {
+        Kind::from_code(self.kind)
+    }
+
+    /// Only the first `len` bytes arrived.
+    pub fn version(&self, len: usize) -> Result<Version, Error> {
+        match self.version.get() {
+            _ if len < offset_of!(Self, kind) => Err(Error::Truncated),
+            1 => Ok(Version::One),
+            2 => Ok(Version::Two),
+            _ => Err(Error::UnknownVersion),
+        }
+    }
+}
+
+impl Header {
+    /// With zeros in place of both checksums. A filter in memory has this in front of its array.
     #[inline]
-    pub fn of(plan: &Plan) -> Self {
-        Self {
+    pub fn unchecked(plan: &Plan) -> Self {
+        let fields = Fields {
             magic: MAGIC,
-            version: VERSION.into(),
+            version: (plan.version as u16).into(),
             kind: plan.kind as u8,
             hashes: plan.hashes,
             checksum: 0.into(),
             entries: plan.entries.into(),
             error: plan.error.into(),
             bytes: (plan.bytes as u64).into(),
-            secret: plan.secret.0.into(),
-            reserved: 0.into(),
-        }
+            seed: plan.seed.into(),
+            hash_bits: if plan.version == Version::Two { plan.hash_bits } else { 0 },
+            reserved: [0; 7],
+        };
+        Self { fields, secrets: Secrets::of(plan.seed), seal: Seal::default() }
     }
 
-    /// Checks nothing.
-    #[inline(always)]
-    pub fn plan_as(&self, kind: Kind) -> Plan {
-        let (entries, bytes) = (self.entries.get(), self.bytes.get());
-        let plan =
-            Plan::new(kind, entries, self.error.get(), bytes.wrapping_mul(8), self.hashes, Secret(self.secret.get()));
-        Plan { bytes: bytes as usize, ..plan }
-    }
-}
-
-impl Header {
     pub fn of(plan: &Plan) -> Self {
-        let fields = Fields::of(plan);
-        Self { fields: Fields { checksum: Crc::of(fields.as_bytes()).0.into(), ..fields }, seal: Seal::default() }
+        let mut header = Self::unchecked(plan);
+        header.fields.checksum = Crc::of(header.fields.as_bytes()).0.into();
+        header
     }
 
-    /// Only the first `len` bytes of the header arrived.
-    pub fn plan(&self, len: usize) -> Result<Plan, Error> {
-        if len >= offset_of!(Fields, kind) && self.fields.version != VERSION {
-            return Err(Error::UnknownVersion);
-        } else if len < size_of::<Self>() {
-            return Err(Error::Truncated);
-        }
-        let plan = self.fields.plan_as(Kind::from_code(self.fields.kind).ok_or(Error::Damaged)?);
-        // Encoding again checks the checksum, and that no field was changed on the way in.
-        let intact = self.fields.as_bytes() == Self::of(&plan).fields.as_bytes() && plan.bits / 8 == plan.bytes as u64;
+    /// All but the seal.
+    pub fn front(&self, version: Version) -> &[u8] {
+        self.as_bytes().get(..header_len(version) - size_of::<Seal>()).unwrap_or_default()
+    }
+
+    pub fn plan(&self, version: Version) -> Result<Plan, Error> {
+        let plan = self.fields.plan_as(self.fields.kind().ok_or(Error::Damaged)?, version);
+        // Encoding again checks the checksum and the secrets, and that no field was changed on the way in.
+        let intact = self.front(version) == Self::of(&plan).front(version) && plan.bits / 8 == plan.bytes as u64;
         let possible = plan.is_native() && plan.fits() && plan.entries > 0 && is_probability(plan.error);
-        if intact && possible { Ok(plan) } else { Err(Error::Damaged) }
+        if intact && possible && matches!(plan.hash_bits, 64 | 128) { Ok(plan) } else { Err(Error::Damaged) }
     }
 }

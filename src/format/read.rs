@@ -2,8 +2,9 @@
 
 use zerocopy::{FromBytes, FromZeros, IntoBytes};
 
-use super::{Header, PIECE_BYTES, Seal, classic, native};
+use super::{Header, PIECE_BYTES, Seal, classic, native, with_frame};
 use crate::array::{Heap, Memory, ReadOnly, Writable};
+use crate::plan::Version;
 use crate::simd::Crc;
 use crate::{Error, Plan};
 
@@ -65,34 +66,43 @@ pub fn read<S: Source>(source: &mut S) -> Result<(Plan, Memory<'static, Writable
     if let Some(checksum) = checksum {
         verify(&header, checksum, source)?;
     }
-    Ok((plan, array.into_memory()))
+    Ok((plan, with_frame(&plan, |header| array.into_memory(header))))
 }
 
 /// Checks the stored filter in `bytes`, and borrows its array.
-pub fn view(mut bytes: &[u8]) -> Result<(Plan, Memory<'_, ReadOnly>), Error> {
+pub fn view(stored: &[u8]) -> Result<(Plan, Memory<'_, ReadOnly>), Error> {
+    let mut bytes = stored;
     let (plan, header) = read_header(&mut bytes)?;
     let (array, mut rest) = bytes.split_at_checked(plan.bytes).ok_or(Error::Truncated)?;
     if let Some(mut checksum) = header.expected_checksum() {
         checksum.update(array);
         verify(&header, checksum, &mut rest)?;
     }
-    Ok((plan, Memory::borrow(array)))
+    Ok((plan, Memory::borrow(stored.get(..header.len + plan.bytes).ok_or(Error::Truncated)?, header.len)))
 }
 
 /// Also refuses a header that claims more than the source has left.
 pub fn read_header<S: Source>(source: &mut S) -> Result<(Plan, Header), S::Error> {
-    let mut buffer = [0; size_of::<classic::Header>()];
-    let mut len = fill(source, &mut buffer[..size_of::<native::Header>()])?;
-    let starts_like = |magic: &[u8]| buffer.iter().take(len).zip(magic).all(|(a, b)| a == b);
-    let (plan, header) = if starts_like(&native::MAGIC) {
-        let (header, _) = native::Header::read_from_prefix(&buffer).map_err(|_| Error::Truncated)?;
-        (header.plan(len)?, Header::Native(header))
-    } else if starts_like(&classic::MAGIC) {
-        if len == size_of::<native::Header>() {
-            len += fill(source, &mut buffer[size_of::<native::Header>()..])?;
+    let mut header = Header { buffer: [0; _], len: 0 };
+    let mut read_up_to = |header: &mut Header, len| -> Result<bool, S::Error> {
+        header.len += fill(source, header.buffer.get_mut(header.len..len).unwrap_or_default())?;
+        Ok(header.len == len)
+    };
+    // No header is shorter.
+    let has_more = read_up_to(&mut header, native::header_len(Version::One))?;
+    let starts_like = |magic: &[u8]| header.bytes().iter().zip(magic).all(|(a, b)| a == b);
+    let plan = if starts_like(&native::MAGIC) {
+        let parse = |header: &Header| -> native::Header { zerocopy::transmute!(header.buffer) };
+        let version = parse(&header).fields.version(header.len)?;
+        if !(has_more && read_up_to(&mut header, native::header_len(version))?) {
+            return Err(Error::Truncated.into());
         }
-        let header: classic::Header = zerocopy::transmute!(buffer);
-        (header.plan(len)?, Header::Classic(header))
+        parse(&header).plan(version)?
+    } else if starts_like(&classic::MAGIC) {
+        if has_more {
+            read_up_to(&mut header, size_of::<classic::Header>())?;
+        }
+        classic::Header::read_from_prefix(&header.buffer).map_err(|_| Error::Truncated)?.0.plan(header.len)?
     } else {
         return Err(Error::NotAFilter.into());
     };

@@ -5,13 +5,13 @@
 
 use zerocopy::IntoBytes;
 
-use super::{Header, PIECE_BYTES, classic, native};
-use crate::array::Array;
+use super::{Header, PIECE_BYTES, header_len};
+use crate::array::{Array, Frame};
 use crate::sys::Buffer;
 use crate::{Error, Plan};
 
 pub fn stored_len(plan: &Plan) -> usize {
-    plan.bytes.saturating_add(if plan.is_native() { size_of::<native::Header>() } else { size_of::<classic::Header>() })
+    plan.bytes.saturating_add(header_len(plan))
 }
 
 /// Returns the number of bytes written.
@@ -33,16 +33,19 @@ pub fn write_to_slice(plan: &Plan, array: Array<'_>, buffer: &mut [u8]) -> Resul
 pub struct Encoder<'a> {
     pub header: Header,
     pub array: Array<'a>,
+    frame: Frame<'a>,
     piece: Buffer,
 }
 
 impl<'a> Encoder<'a> {
-    pub fn new(plan: &Plan, array: Array<'a>) -> Result<Self, Error> {
-        Ok(Self { header: Header::of(plan), array, piece: Buffer::zeroed(array.len().min(PIECE_BYTES))? })
+    pub fn new(plan: &Plan, array: Array<'a>, frame: Frame<'a>) -> Result<Self, Error> {
+        Ok(Self { header: Header::of(plan), array, frame, piece: Buffer::zeroed(array.len().min(PIECE_BYTES))? })
     }
 
-    /// Gives `sink` the array, and seals the header with the checksum of what it gave.
-    pub fn write_array<E>(&mut self, mut sink: impl FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
+    /// Gives `sink` the array, and seals the header with the checksum of what it gave. False if
+    /// counts may have moved past it: see [`Frame::epoch`].
+    pub fn write_array<E>(&mut self, mut sink: impl FnMut(&[u8]) -> Result<(), E>) -> Result<bool, E> {
+        let epoch = self.frame.epoch();
         let mut checksum = self.header.start_checksum();
         for part in self.array.parts::<PIECE_BYTES>() {
             let piece = part.copy_to(&mut self.piece);
@@ -50,16 +53,18 @@ impl<'a> Encoder<'a> {
             sink(piece)?;
         }
         self.header.set_seal(checksum);
-        Ok(())
+        Ok(self.frame.epoch() == epoch)
     }
 
     /// For a sink that cannot go back to the header. A first pass finds the checksum; if adds change the
     /// array before the second has written it, the right seal follows the array, where libbloom ignores it.
-    pub fn stream<E>(&mut self, mut sink: impl FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
+    pub fn stream<E: From<Error>>(&mut self, mut sink: impl FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
         self.write_array(|_| Ok(()))?;
         let announced = self.header.seal();
         sink(self.header.bytes())?;
-        self.write_array(&mut sink)?;
+        if !self.write_array(&mut sink)? {
+            return Err(Error::System(libc::EAGAIN).into());
+        }
         if self.header.seal() == announced { Ok(()) } else { sink(self.header.seal().as_bytes()) }
     }
 }

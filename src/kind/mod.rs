@@ -7,42 +7,54 @@ mod one_key;
 mod operation;
 mod rounds;
 mod textbook;
+pub mod version1;
 
 use core::ffi::CStr;
 
 pub use operation::{Add, Check, Operation, Remove};
 
-use crate::array::{Array, Stores};
+use crate::array::{Array, Frame, Stores};
 use crate::batch::{self, Keys};
 use crate::error::impossible;
-use crate::hash::{Hash, Hashes};
-use crate::plan::{Model, Plan};
+use crate::hash::{Hash, Hashes, KeyHasher};
 use crate::simd::Isa;
+use crate::{Error, Kind, Params, Plan};
 
-/// Evaluates `$body` with `$layout` as the [`Layout`] of a kind. It is the one match over kinds.
+/// Evaluates `$body` with `$layout` as the [`Layout`] of a plan.
 macro_rules! with_layout {
-    ($kind:expr, |$layout:ident| $body:expr) => {
-        match $kind {
-            $crate::Kind::Blocked => {
-                type $layout = $crate::kind::blocked::Blocked;
-                $body
-            }
-            $crate::Kind::Counting => {
-                type $layout = $crate::kind::counting::Counting;
-                $body
-            }
-            $crate::Kind::Classic => {
-                type $layout = $crate::kind::classic::Classic;
-                $body
-            }
-        }
+    ($plan:expr, |$layout:ident| $body:expr) => {
+        $crate::kind::with_layout!($plan, $layout, $body,
+            (Classic, _) => classic::Classic,
+            (Blocked, Two) => blocked::Blocked,
+            (Counting, Two) => counting::Counting,
+            (Blocked, One) => version1::OldBlocked,
+            (Counting, One) => version1::OldCounting,
+        )
     };
+    ($plan:expr, $layout:ident, $body:expr, $(($kind:ident, $version:pat) => $module:ident::$name:ident,)*) => {{
+        use $crate::plan::Version::{One, Two};
+        match ($plan.kind, $plan.version) {
+            $(($crate::Kind::$kind, $version) => {
+                type $layout = $crate::kind::$module::$name;
+                $body
+            })*
+        }
+    }};
 }
 pub(crate) use with_layout;
 
-/// All that makes a kind: its geometry, rate model, probe, merge rule and estimate.
+/// Completes a request by the [`Model`](crate::plan::Model) of its kind.
+pub fn solve(request: &Params) -> Result<Plan, Error> {
+    match request.kind {
+        Kind::Classic => request.solve(classic::model::DoubleHashing),
+        Kind::Blocked => request.solve(blocked::GEOMETRY),
+        Kind::Counting => request.solve(counting::model::TwoChoices),
+    }
+}
+
+/// All that makes a kind: its geometry, probe, merge rule and estimate.
 pub trait Layout {
-    #[cfg_attr(not(feature = "capi"), expect(dead_code, reason = "bloom_print shows it"))]
+    #[cfg_attr(not(feature = "capi"), allow(dead_code, reason = "bloom_print shows it"))]
     const NAME: &CStr;
     /// Whether it is ours: seeded, in our file format, and on a cache line behind its header.
     /// libbloom's array is a bare `malloc` block.
@@ -53,38 +65,46 @@ pub trait Layout {
 
     type Probe<'a, S: Copy>: Probe<S>;
 
-    fn model() -> impl Model;
-
     /// Whether every probe of a key lands in the array. Files and C structs can claim anything.
     fn fits(plan: &Plan) -> bool;
 
-    /// How many places in the array a key visits.
+    /// How many places in the array a key visits. Kernels are compiled for 1, for 2 and for any.
     fn rounds(plan: &Plan) -> u32;
 
     /// `None` only if the plan does not fit.
     fn probe<'a, S: Copy>(plan: &Plan, array: Array<'a, S>) -> Option<Self::Probe<'a, S>>;
 
-    fn combine(how: SetOperation, ours: Array<'_, impl Stores>, theirs: Array<'_>);
+    /// `frames` are ours and theirs.
+    fn combine(how: SetOperation, plan: &Plan, ours: Array<'_, impl Stores>, theirs: Array<'_>, frames: [Frame<'_>; 2]);
 
     fn estimate(plan: &Plan, array: Array<'_>) -> Estimate;
 
     /// Hashes a key and applies `operation`. The answer is C's 0 or 1: with nothing left to
     /// convert, an export can end in a tail call.
     #[inline(always)]
-    fn one_key<S: Copy>(operation: impl Operation<S>, plan: &Plan, probe: Self::Probe<'_, S>, key: &[u8]) -> i32 {
-        one_key::run(operation, probe, Self::rounds(plan), plan.secret, key)
+    fn one_key<S: Copy>(
+        operation: impl Operation<S>,
+        plan: &Plan,
+        frame: Frame<'_>,
+        probe: Self::Probe<'_, S>,
+        key: &[u8],
+    ) -> i32 {
+        let Some(hasher) = plan.hasher(frame) else { return impossible(1) };
+        one_key::run(operation, probe, Self::rounds(plan), hasher, key)
     }
 
     /// Hashes a chunk of a batch.
     #[inline(always)]
-    fn hash_all(plan: &Plan, keys: impl Keys, firsts: &mut [u64], steps: &mut [u64]) {
-        batch::hash_all(plan.secret, keys, firsts, steps);
+    fn hash_all(plan: &Plan, frame: Frame<'_>, keys: impl Keys, firsts: &mut [u64], steps: &mut [u64]) {
+        let Some(hasher) = plan.hasher(frame) else { return impossible(()) };
+        batch::hash_all(hasher, keys, firsts, steps);
     }
 }
 
 /// An array as one kind reads and writes it. It sees hashes, and never a key's bytes.
 pub trait Probe<S>: Copy {
-    fn prefetch(self, hash: Hash, round: u32);
+    /// Starts to fetch what one of the `rounds` will need.
+    fn prefetch(self, rounds: u32, hash: Hash, round: u32);
 
     fn contains(self, isa: impl Isa, rounds: u32, hash: Hash) -> bool;
 
@@ -141,15 +161,21 @@ pub struct Estimate {
 }
 
 impl Plan {
+    /// `None` unless the frame is of version 2.
+    #[inline(always)]
+    fn hasher<'a>(&self, frame: Frame<'a>) -> Option<KeyHasher<'a>> {
+        frame.last().map(|secrets| KeyHasher { secrets, has_128_bits: self.hash_bits == 128 })
+    }
+
     /// See [`Layout::NATIVE`].
     #[inline(always)]
     pub(crate) fn is_native(&self) -> bool {
-        with_layout!(self.kind, |L| L::NATIVE)
+        with_layout!(self, |L| L::NATIVE)
     }
 
     /// See [`Layout::fits`].
     #[inline(always)]
     pub(crate) fn fits(&self) -> bool {
-        with_layout!(self.kind, |L| L::fits(self))
+        with_layout!(self, |L| L::fits(self))
     }
 }

@@ -4,33 +4,52 @@
 //! constant. Only the probe is a call.
 
 use super::{Operation, Probe};
-use crate::hash::{Hash, Secret};
+use crate::hash::{Hash, KeyHasher, Secrets};
 use crate::simd::{dispatch, unlikely};
 
 /// Longer keys take so many registers that every call would have to save some.
-const INLINE_KEY: usize = 32;
+const INLINE_KEY: usize = 16;
 
 #[inline(always)]
-pub fn run<S>(operation: impl Operation<S>, probe: impl Probe<S>, rounds: u32, secret: Secret, key: &[u8]) -> i32 {
-    if secret.has_128_bits() {
-        run_128_bits(operation, probe, rounds, secret, key)
+pub fn run<S>(
+    operation: impl Operation<S>,
+    probe: impl Probe<S>,
+    rounds: u32,
+    hasher: KeyHasher<'_>,
+    key: &[u8],
+) -> i32 {
+    let secrets = hasher.secrets;
+    if hasher.has_128_bits {
+        run_128_bits(operation, probe, rounds, secrets, key)
     } else if key.len() > INLINE_KEY {
         unlikely();
-        run_long_key(operation, probe, rounds, secret, key)
+        run_long_key(operation, probe, rounds, secrets, key)
     } else {
-        run_hash(operation, probe, rounds, secret.hash(key))
+        run_hash(operation, probe, rounds, secrets.hash(0, key))
     }
 }
 
 #[inline(never)]
-fn run_long_key<S>(operation: impl Operation<S>, probe: impl Probe<S>, rounds: u32, secret: Secret, key: &[u8]) -> i32 {
-    run_hash(operation, probe, rounds, secret.hash(key))
+fn run_long_key<S>(
+    operation: impl Operation<S>,
+    probe: impl Probe<S>,
+    rounds: u32,
+    secrets: &Secrets,
+    key: &[u8],
+) -> i32 {
+    run_hash(operation, probe, rounds, secrets.hash(0, key))
 }
 
 #[cold]
 #[inline(never)]
-fn run_128_bits<S>(operation: impl Operation<S>, probe: impl Probe<S>, rounds: u32, secret: Secret, key: &[u8]) -> i32 {
-    any_rounds(operation, probe, rounds, secret.hash_128(key))
+fn run_128_bits<S>(
+    operation: impl Operation<S>,
+    probe: impl Probe<S>,
+    rounds: u32,
+    secrets: &Secrets,
+    key: &[u8],
+) -> i32 {
+    any_rounds(operation, probe, rounds, secrets.hash_128(key))
 }
 
 /// One round serves a blocked filter down to an error of about 5e-4, and two down to 2e-7.
@@ -56,7 +75,7 @@ dispatch! {
 }
 
 dispatch! {
-    fn any_rounds<S>(isa <= VECTOR, operation: impl Operation<S>, probe: impl Probe<S>, rounds: u32, hash: Hash) -> i32 {
+    pub fn any_rounds<S>(isa <= VECTOR, operation: impl Operation<S>, probe: impl Probe<S>, rounds: u32, hash: Hash) -> i32 {
         operation.one(isa, probe, rounds, hash).into()
     }
 }

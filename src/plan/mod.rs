@@ -6,8 +6,6 @@ mod solver;
 pub use params::Params;
 pub use solver::{MOST_BITS, Model, least};
 
-use crate::hash::Secret;
-
 /// The three kinds of filter.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, zerocopy::TryFromBytes)]
 #[repr(u8)]
@@ -15,7 +13,7 @@ pub enum Kind {
     /// Touches one cache line a key at 1% error, and keeps any requested error.
     #[default]
     Blocked = 0,
-    /// Like `Blocked`, with four-bit counters, so that keys can be removed.
+    /// Counts each key, so that keys can be removed.
     Counting = 1,
     /// libbloom 2.0's bits, answers and files.
     Classic = 2,
@@ -28,6 +26,13 @@ impl Kind {
     }
 }
 
+/// The version of our format, and with it of the hash and the cells.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Version {
+    One = 1,
+    Two = 2,
+}
+
 /// Everything that defines a filter, apart from its contents. [`Params::plan`] makes one.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Plan {
@@ -37,19 +42,37 @@ pub struct Plan {
     pub(crate) bits: u64,
     pub(crate) bytes: usize,
     pub(crate) hashes: u8,
-    pub(crate) secret: Secret,
+    /// In version 1, the secret that the seed became.
+    pub(crate) seed: u64,
+    /// 64 or 128. 0 if classic.
+    pub(crate) hash_bits: u8,
+    pub(crate) version: Version,
     /// libbloom's `major` and `minor`, which its files carry and its merge compares.
-    pub(crate) version: [u8; 2],
+    pub(crate) libbloom_version: [u8; 2],
     pub(crate) bits_per_entry: f64,
 }
 
 impl Plan {
     pub(crate) const LIBBLOOM_VERSION: [u8; 2] = [2, 0];
+    /// What all classic plans have in common.
+    pub(crate) const CLASSIC: Self = Self::new(Kind::Classic, 1, 0.0, 0, 0);
 
     #[inline]
-    pub(crate) fn new(kind: Kind, entries: u64, error: f64, bits: u64, hashes: u8, secret: Secret) -> Self {
+    pub(crate) const fn new(kind: Kind, entries: u64, error: f64, bits: u64, hashes: u8) -> Self {
         let (bytes, bits_per_entry) = (bits.div_ceil(8) as usize, bits as f64 / entries as f64);
-        Self { kind, entries, error, bits, bytes, hashes, secret, version: Self::LIBBLOOM_VERSION, bits_per_entry }
+        Self {
+            kind,
+            entries,
+            error,
+            bits,
+            bytes,
+            hashes,
+            seed: 0,
+            hash_bits: 0,
+            version: Version::Two,
+            libbloom_version: Self::LIBBLOOM_VERSION,
+            bits_per_entry,
+        }
     }
 
     /// The kind of filter.
@@ -67,7 +90,7 @@ impl Plan {
         self.error
     }
 
-    /// The size of the array in bits. A counter takes four.
+    /// The size of the array in bits.
     pub fn bits(&self) -> u64 {
         self.bits
     }
@@ -77,13 +100,13 @@ impl Plan {
         self.bytes
     }
 
-    /// How many bits or counters a key touches.
+    /// How many bits a key sets; if counting, how many it takes.
     pub fn hashes(&self) -> u8 {
         self.hashes
     }
 }
 
-/// Leaves out the secret, which is as good as the seed.
+/// Leaves out the seed, which may be a secret.
 impl core::fmt::Debug for Plan {
     fn fmt(&self, formatter: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
         formatter

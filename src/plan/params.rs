@@ -41,20 +41,21 @@ impl Params {
         Self { error: Some(error), ..self }
     }
 
-    /// The size of the array. It is rounded up to whole blocks: 256 bits, or 512 if counting.
+    /// The size of the array. It is rounded up to whole blocks: 256 bits, or 1,024 if counting.
     pub fn bits(self, bits: u64) -> Self {
         Self { bits: Some(bits), ..self }
     }
 
-    /// The cells that a key touches: at most 255, and a multiple of 8 unless classic.
+    /// The bits that a key sets: at most 255, and a multiple of 8 unless classic. If counting, the
+    /// least bits that a key takes; the plan has 16, 32, 64 or 128.
     pub fn hashes(self, hashes: u32) -> Self {
         Self { hashes: Some(hashes), ..self }
     }
 
     /// Changes which cells keys get; not for classic filters. The default is 0.
     ///
-    /// A random, secret seed keeps strangers from preparing false positives offline. The hash is
-    /// not cryptographic: whoever can try many keys still finds some, and a stored filter reveals it.
+    /// Each seed has other false positives, and none is weak. The hash is not cryptographic: a
+    /// secret seed is no proof against an attacker, and a stored filter reveals it.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }

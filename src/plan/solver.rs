@@ -2,7 +2,6 @@
 
 use super::{Params, Plan, is_probability};
 use crate::Error;
-use crate::hash::Secret;
 
 /// 128 TiB: all that a 48-bit address space leaves a process.
 pub const MOST_BITS: u64 = 1 << 50;
@@ -10,7 +9,7 @@ pub const MOST_BITS: u64 = 1 << 50;
 /// How entries, error, bits and hashes relate in one kind of filter.
 pub trait Model: Copy {
     /// Sizes are multiples of this.
-    fn unit_bits(self) -> u64;
+    fn unit_bits(self, hashes: u8) -> u64;
     fn most_entries(self) -> u64 {
         MOST_BITS
     }
@@ -19,18 +18,20 @@ pub trait Model: Copy {
     /// The false-positive rate at `entries` keys.
     fn rate(self, entries: u64, bits: u64, hashes: u8) -> f64;
     /// Whether a size is good enough. That may ask a little less than what sizing aims for.
-    fn keeps(self, error: f64, entries: u64, bits: u64, hashes: u8) -> bool;
+    fn keeps(self, error: f64, entries: u64, bits: u64, hashes: u8) -> bool {
+        self.rate(entries, bits, hashes) <= error
+    }
     /// The bits and hashes for these entries.
     fn size_for(self, entries: u64, error: f64, hashes: Option<u8>) -> Result<(u64, u8), Error>;
     /// The entries and hashes for these bits.
     fn capacity_of(self, bits: u64, error: f64, hashes: Option<u8>) -> (u64, u8);
-    fn hashes_for(self, entries: u64, bits: u64, error: Option<f64>) -> u8;
+    fn hashes_for(self, entries: u64, bits: u64, error: Option<f64>, hashes: Option<u8>) -> u8;
     /// The entries for which `hashes` is the best choice.
     fn best_capacity(self, bits: u64, hashes: u8) -> u64;
 }
 
 impl Params {
-    /// The plan has no secret yet.
+    /// The plan has no seed yet.
     pub(crate) fn solve(&self, model: impl Model) -> Result<Plan, Error> {
         let hashes = self
             .hashes
@@ -44,11 +45,10 @@ impl Params {
         if self.entries > Some(model.most_entries()) || self.bits > Some(MOST_BITS) {
             return Err(Error::TooLarge);
         }
-        let bits = self.bits.map(|bits| bits.div_ceil(model.unit_bits()) * model.unit_bits());
+        let whole = |bits: u64, hashes| bits.div_ceil(model.unit_bits(hashes).max(1)) * model.unit_bits(hashes);
+        let bits = self.bits.map(|bits| whole(bits, hashes.unwrap_or(0)));
         let (entries, bits, hashes) = match (self.entries, self.error, bits, hashes) {
-            (Some(entries), error, Some(bits), _) => {
-                (entries, bits, hashes.unwrap_or_else(|| model.hashes_for(entries, bits, error)))
-            }
+            (Some(entries), error, Some(bits), _) => (entries, bits, model.hashes_for(entries, bits, error, hashes)),
             (Some(entries), Some(error), None, _) => {
                 let (bits, hashes) = model.size_for(entries, error, hashes)?;
                 (entries, bits, hashes)
@@ -60,11 +60,12 @@ impl Params {
             (None, None, Some(bits), Some(hashes)) => (model.best_capacity(bits, hashes), bits, hashes),
             _ => return Err(Error::Underspecified),
         };
+        let bits = whole(bits, hashes);
         let error = self.error.unwrap_or_else(|| model.rate(entries, bits, hashes));
         if error >= 1.0 || !model.keeps(error, entries, bits, hashes) {
             return Err(Error::Contradiction);
         }
-        Ok(Plan::new(self.kind, entries, error, bits, hashes, Secret::NONE))
+        Ok(Plan::new(self.kind, entries, error, bits, hashes))
     }
 }
 

@@ -33,6 +33,18 @@ impl Isa for Avx2 {
     }
 
     #[inline(always)]
+    fn equal_cells<const WIDTH: usize>(self, Vector(a): Vector, Vector(b): Vector) -> Vector {
+        // SAFETY: `self` proves AVX2.
+        Vector(unsafe {
+            match WIDTH {
+                2 => _mm256_cmpeq_epi16(a, b),
+                4 => _mm256_cmpeq_epi32(a, b),
+                _ => _mm256_cmpeq_epi64(a, b),
+            }
+        })
+    }
+
+    #[inline(always)]
     fn mul_add(self, a: Doubles, b: Doubles, c: Doubles) -> Doubles {
         // SAFETY: `self` proves FMA; the sizes agree, and every bit pattern is valid.
         unsafe {
@@ -65,7 +77,13 @@ impl Isa for Avx2 {
     #[inline(always)]
     unsafe fn load(self, from: *const u8) -> Vector {
         // SAFETY: `self` proves AVX, and the caller vouches for 32 bytes.
-        Vector(unsafe { load(from) })
+        Vector(unsafe { load::<0>(from) })
+    }
+
+    #[inline(always)]
+    unsafe fn load_two(self, from: *const u8) -> [Vector; 2] {
+        // SAFETY: as for `load`.
+        unsafe { [Vector(load::<0>(from)), Vector(load::<32>(from))] }
     }
 }
 
@@ -98,7 +116,6 @@ impl Lanes for Vector {
         or: |a, b| _mm256_or_si256(a, b);
         without: |a, b| _mm256_andnot_si256(b, a);
         add: |a, b| _mm256_add_epi32(a, b);
-        sub: |a, b| _mm256_sub_epi32(a, b);
         xor: |a, b| _mm256_xor_si256(a, b);
         min: |a, b| _mm256_min_epu32(a, b);
         eq: |a, b| _mm256_cmpeq_epi32(a, b);
@@ -124,9 +141,13 @@ impl Lanes for Vector {
 
     #[inline(always)]
     fn differs(self, other: Self, piece: usize) -> bool {
+        (self.eq(other).byte_signs() >> (piece % 2 * 16)) as u16 != u16::MAX
+    }
+
+    #[inline(always)]
+    fn byte_signs(self) -> u32 {
         // SAFETY: `self` proves AVX2.
-        let equal_bytes = unsafe { _mm256_movemask_epi8(self.eq(other).0) };
-        (equal_bytes >> (piece % 2 * 16)) as u16 != u16::MAX
+        unsafe { _mm256_movemask_epi8(self.0) as u32 }
     }
 
     #[inline(always)]
@@ -141,13 +162,15 @@ impl Lanes for Vector {
 }
 
 /// # Safety
-/// As for [`Isa::load`].
+/// As for [`Isa::load`], at `from + OFFSET`.
 #[target_feature(enable = "avx")]
 #[inline]
-unsafe fn load(from: *const u8) -> __m256i {
+unsafe fn load<const OFFSET: usize>(from: *const u8) -> __m256i {
     let value;
     // SAFETY: the caller's promise.
-    unsafe { asm!("vmovdqu {}, [{}]", out(ymm_reg) value, in(reg) from, options(nostack, readonly, preserves_flags)) };
+    unsafe {
+        asm!("vmovdqu {}, [{} + {}]", out(ymm_reg) value, in(reg) from, const OFFSET, options(nostack, readonly, preserves_flags))
+    };
     value
 }
 

@@ -35,6 +35,11 @@ impl Isa for Avx512 {
     }
 
     #[inline(always)]
+    fn equal_cells<const WIDTH: usize>(self, a: Vector, b: Vector) -> Vector {
+        self.0.equal_cells::<WIDTH>(a, b)
+    }
+
+    #[inline(always)]
     fn mul_add(self, a: Doubles, b: Doubles, c: Doubles) -> Doubles {
         // SAFETY: `self` proves AVX-512; the sizes agree, and every bit pattern is valid.
         unsafe {

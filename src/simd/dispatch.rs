@@ -4,32 +4,32 @@
 ///
 /// The first parameter names the body's [`Isa`](super::Isa); callers leave it out. Its bound is the
 /// highest [`level`](super::level) worth a copy of the body. What the body calls must be
-/// `#[inline(always)]` to share its instruction set.
+/// `#[inline(always)]` to share its instruction set. `name[N]` declares a constant parameter.
 macro_rules! dispatch {
     (
         $(#[$attribute:meta])*
-        $visibility:vis fn $name:ident $(<$generic:ident $(: $bound:path)?>)?
+        $visibility:vis fn $name:ident $([$constant:ident])? $(<$generic:ident $(: $bound:path)?>)?
         ($isa:ident <= $highest:ident, $($argument:ident: $type:ty),* $(,)?) $(-> $result:ty)? $body:block
     ) => {
         $(#[$attribute])*
         #[inline(always)]
         #[allow(unsafe_code)]
-        $visibility fn $name $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
+        $visibility fn $name $(<const $constant: usize>)? $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
             use $crate::simd::{self, level};
 
             #[inline(always)]
-            fn body $(<$generic $(: $bound)?>)? ($isa: impl simd::Isa, $($argument: $type),*) $(-> $result)? $body
+            fn body $(<const $constant: usize>)? $(<$generic $(: $bound)?>)? ($isa: impl simd::Isa, $($argument: $type),*) $(-> $result)? $body
 
             #[cfg(target_arch = "x86_64")]
             simd::with_features! { VECTOR, simd::enable!
-                fn avx2 $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
+                fn avx2 $(<const $constant: usize>)? $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
                     body(simd::Avx2::new(), $($argument),*)
                 }
             }
 
             #[cfg(target_arch = "x86_64")]
             simd::with_features! { AVX512, simd::enable!
-                fn avx512 $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
+                fn avx512 $(<const $constant: usize>)? $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
                     body(simd::Avx512::new(), $($argument),*)
                 }
             }
@@ -37,7 +37,7 @@ macro_rules! dispatch {
             // Also takes the first call, so that the others save no register for it.
             #[inline(never)]
             #[cold]
-            fn portable $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
+            fn portable $(<const $constant: usize>)? $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
                 if simd::current_level() == level::UNKNOWN {
                     simd::choose_level();
                     return $name($($argument),*);

@@ -41,6 +41,37 @@ pub trait Isa: Copy {
         self.lanes([value; 8])
     }
 
+    /// The low `WIDTH` bytes of `value` in every cell of that width: 2, 4 or 8.
+    #[inline(always)]
+    fn splat_cells<const WIDTH: usize>(self, value: u64) -> Self::Lanes {
+        self.lanes(match WIDTH {
+            2 => zerocopy::transmute!([value as u16; 16]),
+            4 => [value as u32; 8],
+            _ => zerocopy::transmute!([value; 4]),
+        })
+    }
+
+    /// All ones in the cells of `WIDTH` bytes that are equal, 0 in the others.
+    #[inline(always)]
+    fn equal_cells<const WIDTH: usize>(self, a: Self::Lanes, b: Self::Lanes) -> Self::Lanes {
+        macro_rules! cell_by_cell {
+            ($cell:ty) => {{
+                let [a, b]: [[$cell; VECTOR_BYTES / size_of::<$cell>()]; 2] =
+                    zerocopy::transmute!([a.to_array(), b.to_array()]);
+                let mut equal = a;
+                for cell in 0..a.len() {
+                    equal[cell] = <$cell>::from(a[cell] == b[cell]).wrapping_neg();
+                }
+                self.lanes(zerocopy::transmute!(equal))
+            }};
+        }
+        match WIDTH {
+            2 => cell_by_cell!(u16),
+            4 => a.eq(b),
+            _ => cell_by_cell!(u64),
+        }
+    }
+
     fn join(self, low: Self::Lanes, high: Self::Lanes) -> Self::TwoKeys;
 
     /// The low 32 bits of each word, in all lanes of its half.
@@ -79,6 +110,14 @@ pub trait Isa: Copy {
         // SAFETY: the caller's promise.
         self.lanes(zerocopy::transmute!(unsafe { [shared::load(from), shared::load(from.add(16))] }))
     }
+
+    /// # Safety
+    /// As for [`Isa::load`], with 64 bytes.
+    #[inline(always)]
+    unsafe fn load_two(self, from: *const u8) -> [Self::Lanes; 2] {
+        // SAFETY: the caller's promise.
+        unsafe { [self.load(from), self.load(from.add(VECTOR_BYTES))] }
+    }
 }
 
 /// What it takes to make masks, in 32-bit lanes.
@@ -101,12 +140,21 @@ pub trait Lanes: Shifts {
     /// `self & !other`.
     fn without(self, other: Self) -> Self;
     fn add(self, other: Self) -> Self;
-    fn sub(self, other: Self) -> Self;
     fn xor(self, other: Self) -> Self;
     fn min(self, other: Self) -> Self;
     /// All ones in the lanes that are equal, 0 in the others.
     fn eq(self, other: Self) -> Self;
     fn is_zero(self) -> bool;
+
+    /// The highest bit of each byte.
+    #[inline(always)]
+    fn byte_signs(self) -> u32 {
+        let words: [u64; 4] = zerocopy::transmute!(self.to_array());
+        // SWAR: the product gathers a word's eight bits in its top byte.
+        u32::from_le_bytes(
+            words.map(|word| ((word & 0x8080_8080_8080_8080).wrapping_mul(0x0002_0408_1020_4081) >> 56) as u8),
+        )
+    }
 
     /// Writes memory that other threads may be reading: see [`shared`].
     ///
@@ -138,7 +186,7 @@ pub trait Lanes: Shifts {
     unsafe fn exchange(self, new: Self, at: *mut u8, piece: usize) -> bool {
         let [old, new]: [[u64; 4]; 2] = zerocopy::transmute!([self.to_array(), new.to_array()]);
         // SAFETY: the caller's promise.
-        unsafe { shared::exchange(at.cast::<u64>().add(piece % 4), old[piece % 4], new[piece % 4]) }
+        unsafe { shared::exchange::<8>(at.add(piece % 4 * 8), old[piece % 4], new[piece % 4], true) }
     }
 }
 
@@ -148,7 +196,7 @@ mod tests {
     use crate::simd::{Portable, dispatch};
 
     #[inline(always)]
-    fn every_operation(isa: impl Isa, a: [u32; 8], b: [u32; 8]) -> ([[u32; 8]; 11], bool) {
+    fn every_operation(isa: impl Isa, a: [u32; 8], b: [u32; 8]) -> ([[u32; 8]; 12], bool, u32) {
         let (a, b) = (isa.lanes(a), isa.lanes(b));
         let (below_64, below_32) = (b.and(isa.splat(63)), b.and(isa.splat(31)));
         let results = [
@@ -156,19 +204,20 @@ mod tests {
             a.or(b),
             a.without(b),
             a.add(b),
-            a.sub(b),
             a.mul(b),
             a.shl(below_64),
             a.shr(below_32),
             a.eq(b),
             a.xor(b),
             a.min(b),
+            isa.equal_cells::<2>(a, b),
+            isa.equal_cells::<8>(a, b),
         ];
-        (results.map(Lanes::to_array), a.without(b).is_zero())
+        (results.map(Lanes::to_array), a.without(b).is_zero(), a.byte_signs())
     }
 
     dispatch! {
-        fn on_this_cpu(isa <= AVX512, a: [u32; 8], b: [u32; 8]) -> ([[u32; 8]; 11], bool) {
+        fn on_this_cpu(isa <= AVX512, a: [u32; 8], b: [u32; 8]) -> ([[u32; 8]; 12], bool, u32) {
             every_operation(isa, a, b)
         }
     }

@@ -47,7 +47,6 @@ impl Lanes for [u32; 8] {
         or: |a, b| a | b;
         without: |a, b| a & !b;
         add: |a, b| a.wrapping_add(b);
-        sub: |a, b| a.wrapping_sub(b);
         xor: |a, b| a ^ b;
         min: |a, b| Ord::min(a, b);
         eq: |a, b| u32::from(a == b).wrapping_neg();

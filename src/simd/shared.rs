@@ -41,28 +41,69 @@ pub unsafe fn store(to: *mut u8, value: [u32; 4]) {
     }
 }
 
-/// Compare-and-swap, with acquire and release ordering. Returns whether `at` held `old`.
+/// Eight bytes, before any later load.
+///
+/// # Safety
+/// `from` is valid for reads of 8 bytes.
+#[inline(always)]
+pub unsafe fn load_acquire(from: *const u8) -> u64 {
+    let value;
+    // SAFETY: the caller's promise.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        asm!("mov {}, [{}]", out(reg) value, in(reg) from, options(nostack, readonly, preserves_flags));
+        #[cfg(target_arch = "aarch64")]
+        asm!("ldr {}, [{}]", "dmb ishld", out(reg) value, in(reg) from, options(nostack, readonly, preserves_flags));
+    }
+    value
+}
+
+/// Compare-and-swap of `WIDTH` bytes: 2, 4 or 8. Returns whether `at` held `old`. No signal can come
+/// between its two steps, and if `atomic`, no other thread; it then has acquire and release ordering.
 ///
 /// # Safety
 /// `at` is aligned and valid for writes.
 #[inline(always)]
-pub unsafe fn exchange(at: *mut u64, old: u64, new: u64) -> bool {
+pub unsafe fn exchange<const WIDTH: usize>(at: *mut u8, old: u64, new: u64, atomic: bool) -> bool {
     let seen: u64;
+    #[cfg(target_arch = "x86_64")]
+    macro_rules! exchange {
+        ($prefix:literal, $new:literal) => {
+            asm!(concat!($prefix, "cmpxchg [{at}], ", $new), at = in(reg) at, new = in(reg) new, inout("rax") old => seen, options(nostack))
+        };
+    }
+    #[cfg(target_arch = "aarch64")]
+    macro_rules! exchange {
+        ($size:literal, $register:literal) => {
+            asm!(
+                concat!("2: ldaxr", $size, " {seen:", $register, "}, [{at}]"),
+                "cmp {seen}, {old}",
+                "b.ne 3f",
+                concat!("stlxr", $size, " {failed:w}, {new:", $register, "}, [{at}]"),
+                "cbnz {failed:w}, 2b",
+                "3:",
+                at = in(reg) at, old = in(reg) old, new = in(reg) new, seen = out(reg) seen, failed = out(reg) _,
+                options(nostack),
+            )
+        };
+    }
     // SAFETY: the caller's promise.
     unsafe {
         #[cfg(target_arch = "x86_64")]
-        asm!("lock cmpxchg [{}], {}", in(reg) at, in(reg) new, inout("rax") old => seen, options(nostack));
+        match (WIDTH, atomic) {
+            (2, true) => exchange!("lock ", "{new:x}"),
+            (2, false) => exchange!("", "{new:x}"),
+            (4, true) => exchange!("lock ", "{new:e}"),
+            (4, false) => exchange!("", "{new:e}"),
+            (_, true) => exchange!("lock ", "{new}"),
+            (_, false) => exchange!("", "{new}"),
+        }
         #[cfg(target_arch = "aarch64")]
-        asm!(
-            "2: ldaxr {seen}, [{at}]",
-            "cmp {seen}, {old}",
-            "b.ne 3f",
-            "stlxr {failed:w}, {new}, [{at}]",
-            "cbnz {failed:w}, 2b",
-            "3:",
-            at = in(reg) at, old = in(reg) old, new = in(reg) new, seen = out(reg) seen, failed = out(reg) _,
-            options(nostack),
-        );
+        match (WIDTH, atomic) {
+            (2, _) => exchange!("h", "w"),
+            (4, _) => exchange!("", "w"),
+            _ => exchange!("", "x"),
+        }
     }
     seen == old
 }

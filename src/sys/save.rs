@@ -14,8 +14,8 @@ pub trait Contents {
     fn len(&self) -> u64;
     /// As many zeros as the header has bytes.
     fn blank_header(&self) -> &'static [u8];
-    /// Gives `sink` the body, and returns the header.
-    fn write_body(&mut self, sink: Sink<'_>) -> Result<&[u8], Error>;
+    /// Gives `sink` the body, and returns the header; or `None` if the body must be written again.
+    fn write_body(&mut self, sink: Sink<'_>) -> Result<Option<&[u8]>, Error>;
     /// Gives `sink` everything, in order.
     fn stream(&mut self, sink: Sink<'_>) -> Result<(), Error>;
 }
@@ -82,8 +82,12 @@ fn write(file: &mut File, contents: &mut dyn Contents, barrier: fn(&File) -> Res
     barrier(file)?;
     file.write_all(contents.blank_header())?;
     barrier(file)?;
-    let header = contents.write_body(&mut |piece| file.write_all(piece))?;
-    barrier(file)?;
-    file.seek(0)?;
-    file.write_all(header)
+    loop {
+        if let Some(header) = contents.write_body(&mut |piece| file.write_all(piece))? {
+            barrier(file)?;
+            file.seek(0)?;
+            return file.write_all(header);
+        }
+        file.seek(contents.blank_header().len() as u64)?;
+    }
 }

@@ -76,6 +76,7 @@ impl Program {
         let runner = env::var("BLOOM_RUNNER").unwrap_or_default();
         let mut command = Command::new("env");
         command.args(runner.split_whitespace()).arg(&self.path).current_dir(self.folder.path());
+        command.env("BLOOM_DATA", in_project("tests/data"));
         command
     }
 

@@ -4,6 +4,7 @@
 
 pub mod c;
 pub mod markdown;
+pub mod page;
 
 use std::path::{Path, PathBuf};
 
@@ -34,6 +35,16 @@ pub fn holds_all<A>(filter: &Filter<'_, A>, mut keys: impl Iterator<Item = u64>)
     keys.all(|key| filter.check(key.to_le_bytes()))
 }
 
+/// Whether two filters have the same keys. A counting filter's cells depend on the order of adds.
+pub fn same_keys(one: &Filter<'_>, other: &Filter<'_>, mut keys: std::ops::Range<u64>) -> bool {
+    if one.plan().kind() != Kind::Counting {
+        return array(one) == array(other);
+    }
+    let copies = [one, other].map(|filter| filter.try_clone().unwrap());
+    keys.all(|key| copies.iter().all(|copy| copy.remove(key.to_le_bytes()) == Ok(true)))
+        && array(&copies[0]) == array(&copies[1])
+}
+
 pub fn stored<A>(filter: &Filter<'_, A>) -> Vec<u8> {
     let mut bytes = vec![0; filter.serialized_len()];
     assert_eq!(filter.serialize(&mut bytes), Ok(bytes.len()));
@@ -49,6 +60,31 @@ pub fn array<A>(filter: &Filter<'_, A>) -> Vec<u8> {
 pub fn map(path: impl AsRef<Path>) -> Result<View<'static>, Error> {
     // SAFETY: no test writes to a file while it has it mapped, except through `save`.
     unsafe { View::map(path) }
+}
+
+pub fn key_of_len(len: u8) -> Vec<u8> {
+    (1..=len).collect()
+}
+
+/// The pinned file holds the keys of lengths 0 to 149, is what `plan` gives for them, and answers as
+/// the page says.
+pub fn assert_pinned(name: &str, plan: &bloom::Plan) {
+    let (built, path) = (Filter::new(plan).unwrap(), in_project(&format!("tests/data/{name}.bloom")));
+    (0..150).for_each(|len| _ = built.add(key_of_len(len)));
+    let file = std::fs::read(&path).unwrap();
+    assert!(stored(&built) == file, "{name}");
+    page::assert_sealed(&file);
+
+    let (loaded, mapped) = (Filter::load(&path).unwrap(), map(&path).unwrap());
+    assert_eq!(loaded.plan(), plan);
+    assert!((0..150).map(key_of_len).all(|key| loaded.check(&key) && page::check(&file, &key)), "{name}");
+    let mut random = fastrand::Rng::with_seed(9);
+    let keys: Vec<_> = (0..3000).map(|round| random_bytes(&mut random, round % 400)).collect();
+    let mut batched = vec![false; keys.len()];
+    mapped.check_keys(&keys, Some(&mut batched)).unwrap();
+    for (key, batched) in keys.iter().zip(batched) {
+        assert_eq!([loaded.check(key), mapped.check(key), batched], [page::check(&file, key); 3], "{name}");
+    }
 }
 
 pub fn random_bytes(random: &mut fastrand::Rng, len: usize) -> Vec<u8> {

@@ -6,6 +6,7 @@ use core::ptr::{self, NonNull};
 use super::{bytes, fill, status};
 use crate::Error;
 use crate::ffi::handle::{bloom, to_read, to_write};
+use crate::ffi::one_key;
 
 /// A filter as it stands now.
 #[repr(C)]
@@ -16,9 +17,11 @@ pub struct bloomx_stats {
     pub entries: u64,
     /// The size of the array.
     pub bytes: u64,
-    /// The share of bits or counters that are not zero.
+    /// The share of bits or cells that are in use.
     pub fill: f64,
-    /// An estimate of the distinct keys; within 2% at capacity from 100,000 entries up.
+    /// An estimate of the distinct keys; within 2% at capacity from 100,000 entries up. That does
+    /// not hold after an intersection, which leaves bits of keys that it dropped: the estimate can
+    /// then be most of the capacity with no key left. Nor does it hold for a saturated filter.
     pub keys: f64,
     /// The chance that a key never added checks as present.
     pub error: f64,
@@ -31,17 +34,14 @@ pub struct bloomx_stats {
 
 /// Takes back one add of a key from a counting filter: a key added twice takes two removals.
 ///
-/// Remove only keys that were added. A false positive looks present too, and removing it counts down
-/// the counters of other keys, which may then be lost.
+/// Remove only keys that were added. A false positive looks present too, and removing it takes back
+/// an add of another key, which is then lost.
 ///
 /// Returns 1, or 0 if the key is absent and nothing changed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_remove(bloom: *mut bloom, key: *const c_void, len: usize) -> c_int {
-    status(|| {
-        // SAFETY: the contract of every export.
-        let (filter, key) = unsafe { (to_write(bloom)?, bytes(key, len)?) };
-        filter.remove_code(filter.memory.sharing(), key)
-    })
+    // SAFETY: the contract of every export.
+    status(|| unsafe { one_key::remove(bloom, bytes(key, len)?) })
 }
 
 /// Makes `dest` an independent, writable copy of `src`. Like an init, it does not free `dest` first.

@@ -9,7 +9,7 @@ use crate::{Filter, Kind, Params, Plan};
 
 /// A kind: one cache line a key at 1% error, and any requested error is kept.
 pub const BLOOMX_BLOCKED: u32 = 0;
-/// A kind: like blocked, with four-bit counters, so that keys can be removed.
+/// A kind: it counts each key, so that keys can be removed.
 pub const BLOOMX_COUNTING: u32 = 1;
 /// A kind: libbloom 2.0's bits, answers and files.
 pub const BLOOMX_CLASSIC: u32 = 2;
@@ -33,13 +33,14 @@ pub struct bloomx_params {
     pub entries: u64,
     /// The false-positive rate at capacity, between 0 and 1.
     pub error: f64,
-    /// The size of the array. It is rounded up to whole blocks: 256 bits, or 512 if counting.
+    /// The size of the array. It is rounded up to whole blocks: 256 bits, or 1,024 if counting.
     pub bits: u64,
-    /// The cells that a key touches: at most 255, and a multiple of 8 unless classic.
+    /// The bits that a key sets: at most 255, and a multiple of 8 unless classic. If counting, the
+    /// least bits that a key takes; the plan has 16, 32, 64 or 128.
     pub hashes: u32,
-    /// Changes which cells keys get; not for classic filters. A random, secret seed keeps strangers
-    /// from preparing false positives offline. The hash is not cryptographic: whoever can try many
-    /// keys still finds some, and a stored filter reveals the seed.
+    /// Changes which cells keys get; not for classic filters. Each seed has other false positives,
+    /// and none is weak. The hash is not cryptographic: a secret seed is no proof against an
+    /// attacker, and a stored filter reveals it.
     pub seed: u64,
     /// 0 or BLOOMX_SINGLE_WRITER.
     pub flags: u32,
@@ -79,7 +80,7 @@ pub unsafe extern "C" fn bloomx_init_blocked(bloom: *mut bloom, entries: u64, er
     unsafe { fill(bloom, || Filter::blocked(entries, error), |handle, filter| handle.hold(filter, false)) }
 }
 
-/// Like `bloomx_init_blocked`, with `bloomx_remove`, in about four times the memory.
+/// Like `bloomx_init_blocked`, with `bloomx_remove`, in about twice the memory.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_init_counting(bloom: *mut bloom, entries: u64, error: f64) -> c_int {
     // SAFETY: the contract of every export.

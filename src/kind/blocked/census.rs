@@ -26,7 +26,7 @@ impl Census {
         let keys = draws_to_fill(self.set_cells as f64, cells) / f64::from(plan.hashes);
         let picks = blocks * power(geometry.cells_per_lane.into(), LANES);
         let one_round = self.passing_picks / picks + keys * f64::from(rounds) / blocks * SAME_CELLS;
-        let error = power(one_round, rounds) + collision_rate(keys, plan.secret.hash_bits());
+        let error = power(one_round, rounds) + collision_rate(keys, plan.hash_bits);
         Estimate { fill: self.set_cells as f64 / cells, keys, error: error.min(1.0) }
     }
 }

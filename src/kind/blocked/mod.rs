@@ -11,10 +11,10 @@ pub use probe::SALTS;
 
 use self::model::{LANES, SplitBlocks};
 use super::{Estimate, Layout, SetOperation};
-use crate::array::{Array, Blocks, Stores};
-use crate::plan::{Model, Plan};
+use crate::array::{Array, Blocks, Frame, Stores};
+use crate::plan::Plan;
 
-const GEOMETRY: SplitBlocks = SplitBlocks { block_bits: 256, cells_per_lane: 32 };
+pub const GEOMETRY: SplitBlocks = SplitBlocks { block_bits: 256, cells_per_lane: 32 };
 
 pub struct Blocked;
 
@@ -22,10 +22,6 @@ impl Layout for Blocked {
     const NAME: &CStr = c"blocked";
 
     type Probe<'a, S: Copy> = Blocks<'a, S, 1>;
-
-    fn model() -> impl Model {
-        GEOMETRY
-    }
 
     #[inline(always)]
     fn fits(plan: &Plan) -> bool {
@@ -42,7 +38,7 @@ impl Layout for Blocked {
         Blocks::new(array)
     }
 
-    fn combine(how: SetOperation, ours: Array<'_, impl Stores>, theirs: Array<'_>) {
+    fn combine(how: SetOperation, _: &Plan, ours: Array<'_, impl Stores>, theirs: Array<'_>, _: [Frame<'_>; 2]) {
         how.on_bits(ours, theirs);
     }
 

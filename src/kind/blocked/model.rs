@@ -12,13 +12,12 @@ use crate::plan::{MOST_BITS, Model, Plan, least};
 /// Cells that a key takes in one block.
 pub const LANES: u8 = 8;
 const MOST_ROUNDS: u8 = u8::MAX / LANES;
-/// Sizes aim to keep the error for all but 1 in 1,000 sets of keys, and never for fewer than 99 in 100.
+/// Sizes keep the error for all but 1 in 1,000 sets of keys.
 const AIMED_DEVIATIONS: f64 = 3.0;
+/// A size that the caller chose must keep it for 99 in 100.
 const LEAST_DEVIATIONS: f64 = 2.33;
 /// Each round costs a cache line, so rounds are saved up to this many times the textbook's cells.
-const CELL_BUDGET: f64 = 1.24;
-/// A small filter gives up some of its allowance for unlucky keys, if that brings it within this factor.
-const LEAN_CELLS: f64 = 1.12;
+const CELL_BUDGET: f64 = 1.25;
 
 #[derive(Clone, Copy)]
 pub struct SplitBlocks {
@@ -27,7 +26,7 @@ pub struct SplitBlocks {
 }
 
 impl Model for SplitBlocks {
-    fn unit_bits(self) -> u64 {
+    fn unit_bits(self, _: u8) -> u64 {
         self.block_bits
     }
 
@@ -37,11 +36,11 @@ impl Model for SplitBlocks {
     }
 
     fn rate(self, entries: u64, bits: u64, hashes: u8) -> f64 {
-        self.rate_bound(entries, self.blocks_in(bits), hashes / LANES, AIMED_DEVIATIONS)
+        self.rate_bound(entries, self.blocks_in(bits) as f64, hashes / LANES, AIMED_DEVIATIONS)
     }
 
     fn keeps(self, error: f64, entries: u64, bits: u64, hashes: u8) -> bool {
-        self.rate_bound(entries, self.blocks_in(bits), hashes / LANES, LEAST_DEVIATIONS) <= error
+        self.rate_bound(entries, self.blocks_in(bits) as f64, hashes / LANES, LEAST_DEVIATIONS) <= error
     }
 
     fn size_for(self, entries: u64, error: f64, hashes: Option<u8>) -> Result<(u64, u8), Error> {
@@ -53,17 +52,19 @@ impl Model for SplitBlocks {
             let fits = |blocks| self.rate(entries, blocks * self.block_bits, hashes) <= error;
             least(textbook.max(1), self.blocks_in(MOST_BITS), fits).map_or(u64::MAX, |blocks| blocks * self.block_bits)
         };
-        let ideal = entries as f64 * -log(error) / (LN_2 * LN_2);
-        let (bits, hashes) = match hashes {
-            Some(hashes) => (size(hashes), hashes),
-            None => fewest_rounds(likely_rounds(error), size, |bits| self.cells_in(bits) <= CELL_BUDGET * ideal),
-        };
-        if bits > MOST_BITS {
-            return Err(Error::TooLarge);
-        }
-        let lean = (LEAN_CELLS * ideal / self.cells_per_block()) as u64 * self.block_bits;
-        let lean_will_do = (1..bits).contains(&lean) && self.keeps(error, entries, lean, hashes);
-        Ok((if lean_will_do { lean } else { bits }, hashes))
+        // In fractions of a block, so that a larger filter never takes more rounds, and with them fewer bits.
+        let budget = CELL_BUDGET * entries as f64 * -log(error) / (LN_2 * LN_2) / self.cells_per_block() - 1.0;
+        let within_budget =
+            |&rounds: &u8| budget >= 1.0 && self.rate_bound(entries, budget, rounds, AIMED_DEVIATIONS) <= error;
+        let worth_trying = likely_rounds(error)..=(3 * likely_rounds(error)).min(MOST_ROUNDS);
+        let (bits, hashes) =
+            match hashes.or_else(|| worth_trying.clone().find(within_budget).map(|rounds| rounds * LANES)) {
+                Some(hashes) => (size(hashes), hashes),
+                None => {
+                    worth_trying.map(|rounds| (size(rounds * LANES), rounds * LANES)).min().unwrap_or((u64::MAX, LANES))
+                }
+            };
+        if bits > MOST_BITS { Err(Error::TooLarge) } else { Ok((bits, hashes)) }
     }
 
     fn capacity_of(self, bits: u64, error: f64, hashes: Option<u8>) -> (u64, u8) {
@@ -73,8 +74,9 @@ impl Model for SplitBlocks {
         (capacity(hashes), hashes)
     }
 
-    fn hashes_for(self, entries: u64, bits: u64, error: Option<f64>) -> u8 {
-        fewest_rounds(1, |hashes| self.rate(entries, bits, hashes), |rate| error.is_some_and(|error| rate <= error)).1
+    fn hashes_for(self, entries: u64, bits: u64, error: Option<f64>, hashes: Option<u8>) -> u8 {
+        let good_enough = |rate| error.is_some_and(|error| rate <= error);
+        hashes.unwrap_or_else(|| fewest_rounds(1, |hashes| self.rate(entries, bits, hashes), good_enough).1)
     }
 
     fn best_capacity(self, bits: u64, hashes: u8) -> u64 {
@@ -103,8 +105,7 @@ impl SplitBlocks {
     }
 
     /// The rate at `entries` keys, for a set of keys that is unlucky by this many standard deviations.
-    fn rate_bound(self, entries: u64, blocks: u64, rounds: u8, deviations: f64) -> f64 {
-        let blocks = blocks as f64;
+    fn rate_bound(self, entries: u64, blocks: f64, rounds: u8, deviations: f64) -> f64 {
         let (mean, variance) = self.block_rate(entries as f64 * f64::from(rounds) / blocks);
         // The sum over few blocks is skewed to the right.
         let deviations = deviations + 100.0 / (blocks + 15.0);

@@ -34,13 +34,13 @@ fn mask<I: Isa>(isa: I, word: u64) -> I::Lanes {
 impl<S: Copy> Rounds for Blocks<'_, S, 1> {
     #[inline(always)]
     fn passes(self, isa: impl Isa, word: u64) -> bool {
-        let [block] = self.pick(word);
-        mask(isa, word).without(block.load(isa)).is_zero()
+        mask(isa, word).without(self.pick(word).vector(0).load(isa)).is_zero()
     }
 
     #[inline(always)]
     fn misses(self, isa: impl Isa, words: &[u64; 2]) -> [u8; 2] {
-        two_masks(isa, words).misses(isa.join(self.pick(words[0])[0].load(isa), self.pick(words[1])[0].load(isa)))
+        two_masks(isa, words)
+            .misses(isa.join(self.pick(words[0]).vector(0).load(isa), self.pick(words[1]).vector(0).load(isa)))
     }
 }
 
@@ -70,8 +70,8 @@ impl<S: Copy> Probe<S> for Blocks<'_, S, 1> {
     }
 
     #[inline(always)]
-    fn prefetch(self, hash: Hash, round: u32) {
-        self.pick(hash.word(round))[0].prefetch();
+    fn prefetch(self, _: u32, hash: Hash, round: u32) {
+        self.pick(hash.word(round)).vector(0).prefetch();
     }
 
     #[inline(always)]
@@ -136,7 +136,7 @@ fn insert<I: Isa>(
     let mut round = 0;
     let (deciding, seen, mut wanted) = loop {
         let (word, mask) = cells(round);
-        let [block] = blocks.pick(word);
+        let block = blocks.pick(word).vector(0);
         let seen = block.load(isa);
         round += 1;
         if !mask.without(seen).is_zero() {
@@ -147,9 +147,9 @@ fn insert<I: Isa>(
     };
     for round in round..rounds {
         let (word, mask) = cells(round);
-        match blocks.pick(word) {
-            [block] if block == deciding => wanted = wanted.or(mask),
-            [block] => {
+        match blocks.pick(word).vector(0) {
+            block if block == deciding => wanted = wanted.or(mask),
+            block => {
                 _ = block.update(
                     isa,
                     block.load(isa),

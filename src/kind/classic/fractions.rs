@@ -80,7 +80,7 @@ impl<S: Copy> Rounds for Fractions<'_, S> {
 
 impl<S: Copy> Probe<S> for Fractions<'_, S> {
     #[inline(always)]
-    fn prefetch(self, hash: Hash, round: u32) {
+    fn prefetch(self, _: u32, hash: Hash, round: u32) {
         self.bit(hash.sum(round)).prefetch();
     }
 

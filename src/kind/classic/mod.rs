@@ -5,7 +5,7 @@
 
 mod estimate;
 mod fractions;
-mod model;
+pub mod model;
 mod murmur;
 mod murmur_many;
 mod one_key;
@@ -18,9 +18,9 @@ pub use murmur::murmurhash2;
 
 use self::fractions::Fractions;
 use super::{Estimate, Layout, Operation, SetOperation};
-use crate::array::{Array, Bits, Stores};
+use crate::array::{Array, Bits, Frame, Stores};
 use crate::batch::{self, Keys};
-use crate::plan::{Model, Plan};
+use crate::plan::Plan;
 
 pub struct Classic;
 
@@ -30,10 +30,6 @@ impl Layout for Classic {
     const ROUNDS_TO_REJECT: u32 = 2;
 
     type Probe<'a, S: Copy> = Fractions<'a, S>;
-
-    fn model() -> impl Model {
-        model::DoubleHashing
-    }
 
     #[inline(always)]
     fn fits(plan: &Plan) -> bool {
@@ -50,7 +46,7 @@ impl Layout for Classic {
         Bits::new(array, plan.bits).map(Fractions)
     }
 
-    fn combine(how: SetOperation, ours: Array<'_, impl Stores>, theirs: Array<'_>) {
+    fn combine(how: SetOperation, _: &Plan, ours: Array<'_, impl Stores>, theirs: Array<'_>, _: [Frame<'_>; 2]) {
         how.on_bits(ours, theirs);
     }
 
@@ -59,12 +55,18 @@ impl Layout for Classic {
     }
 
     #[inline(always)]
-    fn one_key<S: Copy>(operation: impl Operation<S>, plan: &Plan, probe: Fractions<'_, S>, key: &[u8]) -> i32 {
+    fn one_key<S: Copy>(
+        operation: impl Operation<S>,
+        plan: &Plan,
+        _: Frame<'_>,
+        probe: Fractions<'_, S>,
+        key: &[u8],
+    ) -> i32 {
         one_key::run(operation, probe, key, plan.hashes.into())
     }
 
     #[inline(always)]
-    fn hash_all(plan: &Plan, keys: impl Keys, firsts: &mut [u64], steps: &mut [u64]) {
+    fn hash_all(plan: &Plan, _: Frame<'_>, keys: impl Keys, firsts: &mut [u64], steps: &mut [u64]) {
         batch::hash_all(murmur_many::SideBySide, keys, firsts, steps);
         fractions::convert_all(plan.bits, firsts, steps);
     }

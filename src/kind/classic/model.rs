@@ -3,7 +3,6 @@
 use core::f64::consts::LN_2;
 
 use super::spread::Spread;
-use crate::hash::Secret;
 use crate::kind::textbook;
 use crate::plan::{MOST_BITS, Model, is_probability, least};
 use crate::{Error, Kind, Plan, sys};
@@ -26,7 +25,7 @@ impl Plan {
         match u8::try_from(size.hashes) {
             Ok(hashes @ 1..) if entries >= 1000 && is_probability(error) && size.bits > 0 => Ok(Self {
                 bits_per_entry: size.bits_per_entry,
-                ..Self::new(Kind::Classic, entries.into(), error, size.bits, hashes, Secret::NONE)
+                ..Self::new(Kind::Classic, entries.into(), error, size.bits, hashes)
             }),
             _ => Err(Error::OutOfRange),
         }
@@ -67,7 +66,7 @@ fn long_double_product(whole: u32, factor: f64) -> u64 {
 pub struct DoubleHashing;
 
 impl Model for DoubleHashing {
-    fn unit_bits(self) -> u64 {
+    fn unit_bits(self, _: u8) -> u64 {
         1
     }
 
@@ -118,9 +117,9 @@ impl Model for DoubleHashing {
         }
     }
 
-    fn hashes_for(self, entries: u64, bits: u64, _: Option<f64>) -> u8 {
+    fn hashes_for(self, entries: u64, bits: u64, _: Option<f64>, hashes: Option<u8>) -> u8 {
         // Past 64, the floor of double hashing is all that is left of the rate.
-        (libm::round(bits as f64 / entries as f64 * LN_2) as u8).clamp(1, 64)
+        hashes.unwrap_or((libm::round(bits as f64 / entries as f64 * LN_2) as u8).clamp(1, 64))
     }
 
     fn best_capacity(self, bits: u64, hashes: u8) -> u64 {

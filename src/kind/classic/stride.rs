@@ -49,7 +49,7 @@ impl<'a, S: Copy> Stride<'a, S> {
 }
 
 impl<S: Copy> Probe<S> for Stride<'_, S> {
-    fn prefetch(self, _: Hash, _: u32) {}
+    fn prefetch(self, _: u32, _: Hash, _: u32) {}
 
     #[inline(always)]
     fn contains(self, isa: impl Isa, hashes: u32, hash: Hash) -> bool {

@@ -1,0 +1,76 @@
+//! What lies in front of an array: the header of its file, without the checksums.
+//!
+//! ```text
+//! ... fields and secrets | epoch: 4 bytes | 3 unused | the array's offset in its block: 1 | array
+//! ```
+
+use core::marker::PhantomData;
+use core::ptr::NonNull;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
+use core::sync::atomic::{AtomicU32, fence};
+
+use zerocopy::{FromBytes, Immutable, Unaligned};
+
+/// Where a file has its seal, a filter in memory has the last three fields above.
+pub const TAIL_BYTES: usize = 8;
+const CLAIMED: u32 = 1;
+
+#[derive(Clone, Copy)]
+pub struct Frame<'a> {
+    array: NonNull<u8>,
+    len: usize,
+    writable: bool,
+    memory: PhantomData<&'a u8>,
+}
+
+impl<'a> Frame<'a> {
+    /// # Safety
+    /// `len` bytes before `array` are valid, and only the tail of them changes. If `writable`,
+    /// they are so, and `array` is on a cache line.
+    #[inline(always)]
+    pub(super) unsafe fn new(array: NonNull<u8>, len: usize, writable: bool) -> Self {
+        Self { array, len, writable, memory: PhantomData }
+    }
+
+    /// What lies just before the tail.
+    #[inline(always)]
+    pub fn last<T: FromBytes + Immutable + Unaligned>(self) -> Option<&'a T> {
+        let size = size_of::<T>() + TAIL_BYTES;
+        // SAFETY: that is in the frame and does not change. `T` takes any bytes, at any address.
+        (size <= self.len).then(|| unsafe { self.array.sub(size).cast().as_ref() })
+    }
+
+    fn word(self) -> Option<&'a AtomicU32> {
+        // SAFETY: the word is in the frame, and aligned. Only loads are made unless it is writable.
+        (self.len >= TAIL_BYTES && self.array.cast::<u32>().is_aligned())
+            .then(|| unsafe { self.array.sub(TAIL_BYTES).cast().as_ref() })
+    }
+
+    /// Advances when counts move toward the start of the array. A pass over the array may have
+    /// missed some unless this is the same before and after it.
+    pub fn epoch(self) -> u32 {
+        fence(Acquire);
+        let word = self.word().map_or(0, |word| word.load(Relaxed));
+        fence(Acquire);
+        word & !CLAIMED
+    }
+
+    /// The sole right to advance the epoch, if nobody has it. Nobody ever waits for it.
+    pub fn claim_epoch(self) -> Option<EpochClaim<'a>> {
+        self.word().filter(|word| self.writable && word.fetch_or(CLAIMED, SeqCst) & CLAIMED == 0).map(EpochClaim)
+    }
+}
+
+pub struct EpochClaim<'a>(&'a AtomicU32);
+
+impl EpochClaim<'_> {
+    pub fn advance(&self) {
+        self.0.fetch_add(2, SeqCst);
+    }
+}
+
+impl Drop for EpochClaim<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_and(!CLAIMED, SeqCst);
+    }
+}

@@ -1,0 +1,137 @@
+//! One cache line of cells.
+
+use crate::array::{Block, Stores};
+use crate::simd::{Isa, Lanes};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Side {
+    Left,
+    Right,
+}
+
+/// Where the overflow count lies in a right line.
+const OVERFLOW_AT: usize = 60;
+/// An intersection sets this bit of an overflow count, and any other write clears it.
+pub const UNTOUCHED: u32 = 1 << 31;
+/// An overflow count this high has lost count, so it stays.
+pub const STUCK: u32 = UNTOUCHED - 1;
+
+/// The low bits of a cell hold its count less one. Wide cells have bits to spare for that.
+pub const fn count_bits(width: usize) -> u32 {
+    if width == 2 { 3 } else { 5 }
+}
+
+/// A cache line of cells. A free cell is 0.
+#[derive(Clone, Copy)]
+pub struct Line<'a, S, const WIDTH: usize>(pub Block<'a, S, 2>);
+
+/// A line as it was read.
+#[derive(Clone, Copy)]
+pub struct Seen<L, const WIDTH: usize>(pub [L; 2]);
+
+impl<S: Copy, const WIDTH: usize> Line<'_, S, WIDTH> {
+    #[inline(always)]
+    pub fn read<I: Isa>(self, isa: I) -> Seen<I::Lanes, WIDTH> {
+        Seen(self.0.load_in_order(isa))
+    }
+
+    /// Only for a right line.
+    #[inline(always)]
+    pub fn overflow(self, isa: impl Isa) -> u32 {
+        self.0.vector(1).load_in_order(isa).to_array()[7]
+    }
+}
+
+impl<S: Stores, const WIDTH: usize> Line<'_, S, WIDTH> {
+    #[inline(always)]
+    pub fn replace(self, offset: usize, old: u64, new: u64) -> bool {
+        self.0.replace::<WIDTH>(offset, old, new)
+    }
+
+    #[inline(always)]
+    pub fn replace_overflow(self, old: u32, new: u32) -> bool {
+        self.0.replace::<4>(OVERFLOW_AT, old.into(), new.into())
+    }
+
+    /// Counts up an overflow that was read as `old`.
+    #[inline(always)]
+    pub fn raise_overflow(self, old: u32, count: u32) -> bool {
+        self.replace_overflow(old, (old & STUCK).saturating_add(count).min(STUCK))
+    }
+}
+
+impl<L: Lanes, const WIDTH: usize> Seen<L, WIDTH> {
+    pub const COUNT_MASK: u64 = (1 << count_bits(WIDTH)) - 1;
+
+    /// A bit for the first byte of each cell of a line.
+    #[inline(always)]
+    pub fn all_cells(side: Side) -> u64 {
+        let every_cell = u64::MAX / ((1 << WIDTH) - 1);
+        if side == Side::Left { every_cell } else { every_cell & ((1 << (OVERFLOW_AT / WIDTH * WIDTH)) - 1) }
+    }
+
+    /// All ones in each cell with this fingerprint.
+    #[inline(always)]
+    pub fn compare(self, isa: impl Isa<Lanes = L>, fingerprint: u64) -> [L; 2] {
+        let (mask, wanted) = (isa.splat_cells::<WIDTH>(!Self::COUNT_MASK), isa.splat_cells::<WIDTH>(fingerprint));
+        [isa.equal_cells::<WIDTH>(self.0[0].and(mask), wanted), isa.equal_cells::<WIDTH>(self.0[1].and(mask), wanted)]
+    }
+
+    /// Like [`Seen::all_cells`], for those with this fingerprint.
+    #[inline(always)]
+    pub fn cells_with(self, isa: impl Isa<Lanes = L>, side: Side, fingerprint: u64) -> u64 {
+        Self::as_bits(self.compare(isa, fingerprint), side)
+    }
+
+    #[inline(always)]
+    pub fn free_cells(self, isa: impl Isa<Lanes = L>, side: Side) -> u64 {
+        Self::as_bits(
+            [isa.equal_cells::<WIDTH>(self.0[0], isa.splat(0)), isa.equal_cells::<WIDTH>(self.0[1], isa.splat(0))],
+            side,
+        )
+    }
+
+    /// Like [`Seen::all_cells`], for those with the highest count.
+    #[inline(always)]
+    pub fn full_cells(self, isa: impl Isa<Lanes = L>, side: Side) -> u64 {
+        let full = isa.splat_cells::<WIDTH>(Self::COUNT_MASK);
+        Self::as_bits(
+            [isa.equal_cells::<WIDTH>(self.0[0].and(full), full), isa.equal_cells::<WIDTH>(self.0[1].and(full), full)],
+            side,
+        )
+    }
+
+    #[inline(always)]
+    fn as_bits([low, high]: [L; 2], side: Side) -> u64 {
+        (u64::from(low.byte_signs()) | u64::from(high.byte_signs()) << 32) & Self::all_cells(side)
+    }
+
+    #[inline(always)]
+    pub fn cell(&self, offset: usize) -> u64 {
+        let words: [u64; 8] = zerocopy::transmute!([self.0[0].to_array(), self.0[1].to_array()]);
+        words[offset / 8 % 8] >> (offset % 8 * 8) & u64::MAX >> (64 - 8 * WIDTH)
+    }
+
+    /// The fingerprint and count of each cell in use.
+    #[inline(always)]
+    pub fn entries(&self, side: Side) -> impl Iterator<Item = (u64, u32)> {
+        let cells =
+            offsets(Self::all_cells(side)).map(|offset| self.cell(offset)).filter(|&cell| cell > Self::COUNT_MASK);
+        cells.map(|cell| (cell & !Self::COUNT_MASK, (cell & Self::COUNT_MASK) as u32 + 1))
+    }
+
+    #[inline(always)]
+    pub fn overflow(self) -> u32 {
+        self.0[1].to_array()[7]
+    }
+}
+
+/// The numbers of the set bits, from the lowest on.
+#[inline(always)]
+pub fn offsets(mut cells: u64) -> impl Iterator<Item = usize> + Clone {
+    core::iter::from_fn(move || {
+        let offset = (cells != 0).then_some(cells.trailing_zeros() as usize);
+        cells &= cells.wrapping_sub(1);
+        offset
+    })
+}
