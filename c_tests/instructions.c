@@ -3,9 +3,11 @@
 
 enum { KEYS = 1024, LONGEST = 64 };
 static unsigned char keys[KEYS * LONGEST];
+static struct bloomx_params request;
 
 __attribute__((noinline, noclone)) void measured(struct bloom *filter, int add, int batch, int len) {
-  if (batch) CHECK((add ? bloomx_add_many(filter, keys, len, KEYS, NULL) : bloomx_check_many(filter, keys, len, KEYS, NULL)) >= 0);
+  if (!filter) bloomx_plan(&request);
+  else if (batch) CHECK((add ? bloomx_add_many(filter, keys, len, KEYS, NULL) : bloomx_check_many(filter, keys, len, KEYS, NULL)) >= 0);
   else for (int i = 0; i < KEYS; i++) (add ? bloom_add : bloom_check)(filter, keys + i * len, len);
 }
 
@@ -20,6 +22,11 @@ int main(void) {
       printf("%s %s%s of %d bytes\n", KIND_NAMES[kind], add ? "add" : "hit", batch ? " batch" : "", lens[i]);
     }
     bloom_free(&filter);
+  }
+  EACH_KIND(kind) for (int by_bits = 0; by_bits < 2; by_bits++) {
+    request = (struct bloomx_params){.kind = kind, .entries = by_bits ? 0 : 1000000000, .bits = by_bits ? 1ull << 36 : 0, .error = 1e-6};
+    measured(NULL, 0, 0, 0);
+    printf("%s plan by %s, in units of 1,024\n", KIND_NAMES[kind], by_bits ? "bits" : "entries");
   }
   return 0;
 }

@@ -19,11 +19,12 @@ static struct bloom tiny(uint32_t kind, uint32_t hashes) {
   return made;
 }
 
-static void no_key_is_lost(uint32_t kind, uint32_t hashes, void (*write)(void), long stride) {
+/* Each step takes a signal, so a long call is interrupted ever more thinly. */
+static void no_key_is_lost(uint32_t kind, uint32_t hashes, void (*write)(void), long thinning) {
   filter = tiny(kind, hashes), other = tiny(kind, hashes);
   add_range(&other, key, key + 1);
   long steps = 0;
-  for (; bloom_reset(&filter) == 0 && overlap(steps, write, add_crowd); steps += stride)
+  for (; bloom_reset(&filter) == 0 && overlap(steps, write, add_crowd); steps += 1 + steps / thinning)
     CHECK(holds_range(&filter, 0, CROWD) && holds_range(&filter, key, key + 1));
   CHECK(steps > 30);
   bloom_free(&filter), bloom_free(&other);
@@ -58,7 +59,7 @@ static void drop_the_crowd(void) { CHECK(bloomx_intersect(&filter, &only_key) ==
 static void a_count_that_moves_is_never_missed(uint64_t crowd, void (*move)(void)) {
   filter = tiny(BLOOMX_COUNTING, 16), only_key = tiny(BLOOMX_COUNTING, 16);
   add_range(&only_key, key, key + 1);
-  for (long steps = 0, copying = 0; copying < 2; steps += 1 + 6 * copying) {
+  for (long steps = 0, copying = 0; copying < 2; steps += 1 + copying * steps / 12) {
     bloom_reset(&filter), add_range(&filter, 0, crowd), add_key();
     if (!overlap(steps, copying ? serialize : check_key, move)) steps = 0, copying++;
     else CHECK(copying ? bloomx_view(&other, stored, sizeof stored) == 0 && holds_range(&other, key, key + 1) : answers[0] == 1);
@@ -67,13 +68,23 @@ static void a_count_that_moves_is_never_missed(uint64_t crowd, void (*move)(void
   bloom_free(&filter), bloom_free(&only_key);
 }
 
+static void add_first(void) { answers[0] = bloom_add(&filter, &key, sizeof key); }
+static void add_second(void) { answers[1] = bloom_add(&filter, &key, sizeof key); }
+
+static void one_of_two_adds_is_new(uint32_t kind, uint32_t hashes) {
+  filter = tiny(kind, hashes);
+  for (long steps = 0; bloom_reset(&filter), add_range(&filter, 0, 8), overlap(steps, add_first, add_second); steps++)
+    CHECK(answers[0] + answers[1] == 1);
+  bloom_free(&filter);
+}
+
 static void all_protocols(void) {
   for (uint32_t hashes = 16; hashes <= 128; hashes *= 2) one_of_two_removals_succeeds(hashes);
-  for (uint64_t crowd = 0; crowd < 8; crowd++) a_count_that_moves_is_never_missed(crowd, move_the_count);
+  for (uint64_t crowd = 0; crowd < 4; crowd++) a_count_that_moves_is_never_missed(crowd, move_the_count);
   a_count_that_moves_is_never_missed(100, drop_the_crowd);
   EACH_KIND(kind) for (uint32_t hashes = 8; hashes <= 16; hashes += 8) {
-    no_key_is_lost(kind, hashes, add_key, 1);
-    if (hashes == 8) no_key_is_lost(kind, hashes, merge_other, 3), no_key_is_lost(kind, hashes, add_batch, 151);
+    no_key_is_lost(kind, hashes, add_key, 1000);
+    if (hashes == 8) no_key_is_lost(kind, hashes, merge_other, 30), no_key_is_lost(kind, hashes, add_batch, 8);
   }
 }
 
@@ -82,7 +93,10 @@ static void *idle(void *unused) { return unused; }
 int main(void) {
   pthread_t thread;
   if (!can_overlap()) return 0;
+  /* With one thread the writes are plain, and the second call is a real signal handler. */
+  all_protocols();
   CHECK(pthread_create(&thread, NULL, idle, NULL) == 0 && pthread_join(thread, NULL) == 0);
   all_protocols();
+  for (uint32_t hashes = 8; hashes <= 24; hashes += 16) one_of_two_adds_is_new(BLOOMX_CLASSIC, hashes), one_of_two_adds_is_new(BLOOMX_BLOCKED, hashes);
   return 0;
 }

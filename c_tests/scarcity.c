@@ -1,9 +1,7 @@
 /* Memory and disk run out. This program stands in for the libc functions that report it. */
-#include "check.h"
+#include "sandbox.h"
 
-#include <dirent.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 
 void *__libc_malloc(size_t), *__libc_calloc(size_t, size_t), *__libc_realloc(void *, size_t);
 
@@ -37,20 +35,12 @@ int fallocate64(int file, int mode, off64_t offset, off64_t len) {
 }
 
 int renameat(int from_folder, const char *from, int to_folder, const char *to) {
-  return fails(&disk_calls, ENOSPC) ? -1 : syscall(SYS_renameat2, from_folder, from, to_folder, to, 0);
+  return strcmp(from, to) && fails(&disk_calls, ENOSPC) ? -1 : syscall(SYS_renameat2, from_folder, from, to_folder, to, 0);
 }
 
-int openat64(int folder, const char *path, int flags, ...) {
+int open(const char *path, int flags, ...) {
   if (lacks_unnamed_files && (flags & O_TMPFILE) == O_TMPFILE) return errno = EOPNOTSUPP, -1;
-  return syscall(SYS_openat, folder, path, flags, 0644);
-}
-
-static int files_here(void) {
-  int count = -2;
-  DIR *folder = opendir(".");
-  while (readdir(folder)) count++;
-  closedir(folder);
-  return count;
+  return syscall(SYS_openat, AT_FDCWD, path, flags, 0644);
 }
 
 /* Fails the first allocation of `call`, then the second, and so on until it succeeds. */
@@ -132,10 +122,10 @@ static void on_a_full_disk(uint32_t kind) {
   int allowed = 0;
   for (; disk_calls = allowed, bloom_save(&new, "file") != 0; allowed++) {
     disk_calls = -1;
-    CHECK(errno == ENOSPC && file_holds("file", 0, 1000) && files_here() == 1);
+    CHECK(errno == ENOSPC && file_holds("file", 0, 1000) && files_in(".") == 1);
   }
   disk_calls = -1;
-  CHECK(allowed > 5 && file_holds("file", 1000, 2000) && files_here() == 1);
+  CHECK(allowed > 5 && file_holds("file", 1000, 2000) && files_in(".") == 1);
 
   /* In place, the space is claimed before anything changes; a later failure leaves a file that is refused. */
   CHECK(bloom_save(&old, "file") == 0 && link("file", "link") == 0);
@@ -155,7 +145,7 @@ static void on_a_full_disk(uint32_t kind) {
     _exit(0);
   }
   wait_for_child();
-  CHECK(file_holds("file", 0, 1000) && files_here() == 1);
+  CHECK(file_holds("file", 0, 1000) && files_in(".") == 1);
   bloom_free(&old), bloom_free(&new);
 }
 

@@ -30,6 +30,16 @@ static void two_threads_add(uint32_t kind) {
   }
 }
 
+static void add_in_two_processes(int *arrived) {
+  int child = in_child();
+  __atomic_add_fetch(arrived, 1, __ATOMIC_SEQ_CST);
+  while (__atomic_load_n(arrived, __ATOMIC_SEQ_CST) < 2) sched_yield();
+  add_range(&shared, child * KEYS / 2, (child + 1) * KEYS / 2);
+  if (child) _exit(0);
+  wait_for_child();
+  CHECK(holds_range(&shared, 0, KEYS));
+}
+
 /* Runs while the process still has one thread, when other filters skip the atomics. */
 static void two_processes_add(uint32_t kind) {
   struct bloomx_params params = {.kind = kind, .entries = KEYS, .error = 0.01};
@@ -39,15 +49,46 @@ static void two_processes_add(uint32_t kind) {
   for (int round = 0; round < ROUNDS / 3; round++) {
     CHECK(bloomx_init_in(&shared, &params, arrived + 1, size - sizeof(int)) == 0);
     *arrived = 0;
-    int child = in_child();
-    __atomic_add_fetch(arrived, 1, __ATOMIC_SEQ_CST);
-    while (__atomic_load_n(arrived, __ATOMIC_SEQ_CST) < 2) sched_yield();
-    add_range(&shared, child * KEYS / 2, (child + 1) * KEYS / 2);
-    if (child) _exit(0);
-    wait_for_child();
-    CHECK(holds_range(&shared, 0, KEYS));
+    add_in_two_processes(arrived);
   }
   munmap(arrived, size);
+}
+
+/* libbloom loses keys here too, and cannot be asked to share an array in any other way. */
+static void two_processes_share_an_array_set_by_hand(void) {
+  int *arrived = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  shared = holding(BLOOMX_CLASSIC, KEYS, 0, 0);
+  free(shared.bf);
+  shared.bf = (unsigned char *)arrived + 16;
+  for (int round = 0; round < ROUNDS; round++) {
+    memset(arrived, 0, 4096);
+    add_in_two_processes(arrived);
+  }
+}
+
+static int told_new;
+
+static void *add_all_keys(void *unused) {
+  static int arrived;
+  /* The two meet again at every few keys. */
+  for (uint64_t key = 0; key < KEYS; key++) {
+    int mine = key % 20 ? -1 : __atomic_fetch_add(&arrived, 1, __ATOMIC_SEQ_CST);
+    for (int spins = 0; __atomic_load_n(&arrived, __ATOMIC_SEQ_CST) <= (mine | 1); spins++)
+      if (spins > 1000) sched_yield();
+    if (bloom_add(&shared, &key, sizeof key) == 0) __atomic_add_fetch(&told_new, 1, __ATOMIC_RELAXED);
+  }
+  return unused;
+}
+
+static void one_thread_is_told_new(uint32_t kind) {
+  for (int round = 0; round < 10; round++) {
+    pthread_t thread;
+    shared = holding(kind, 200 * KEYS, 0, 0), told_new = 0;
+    CHECK(pthread_create(&thread, NULL, add_all_keys, NULL) == 0);
+    add_all_keys(NULL);
+    CHECK(pthread_join(thread, NULL) == 0 && told_new == KEYS);
+    bloom_free(&shared);
+  }
 }
 
 static void *keep_adding(void *unused) {
@@ -84,6 +125,8 @@ int main(void) {
   alarm(600);
   pthread_barrier_init(&barrier, NULL, 2);
   EACH_KIND(kind) two_processes_add(kind);
+  two_processes_share_an_array_set_by_hand();
+  EACH_KIND(kind) if (kind != BLOOMX_COUNTING) one_thread_is_told_new(kind);
   EACH_KIND(kind) saves_and_forks_beside_a_writer(kind);
   EACH_KIND(kind) two_threads_add(kind);
   return 0;

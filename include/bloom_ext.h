@@ -265,6 +265,16 @@ int bloomx_init_in(struct bloom *bloom,
                    size_t size);
 
 /**
+ * `bloom_save`, with a code that names the cause.
+ */
+int bloomx_save(const struct bloom *bloom, const char *filename);
+
+/**
+ * `bloom_load`, with a code that names the cause. If it fails, the struct is as it was.
+ */
+int bloomx_load(struct bloom *bloom, const char *filename);
+
+/**
  * Writes the bytes of `bloom_save` to `buffer`, if they fit in `capacity`.
  *
  * Returns their number, whether they fit or not. Pass NULL and 0 to ask for it.

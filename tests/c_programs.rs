@@ -21,7 +21,19 @@ macro_rules! programs {
     )*};
 }
 
-programs!(compatible, crash, extensions, faults, overlap, own_names, scarcity, threads);
+programs!(
+    compatible,
+    crash,
+    extensions,
+    faults,
+    guest,
+    guest_extensions,
+    guest_saves,
+    overlap,
+    own_names,
+    scarcity,
+    threads
+);
 
 #[test]
 fn vectors_equal_those_recorded_from_libbloom() {

@@ -26,9 +26,11 @@ fn both_libraries_do_the_same() {
 
 #[test]
 #[ignore = "needs libbloom"]
-fn libbloom_passes_the_compatibility_test_too() {
+fn libbloom_passes_the_compatibility_tests_too() {
     let (_folder, real) = real();
-    Program::against(&in_project("c_tests/compatible.c"), &real).run();
+    for name in ["compatible", "guest", "guest_saves"] {
+        Program::against(&in_project(&format!("c_tests/{name}.c")), &real).run();
+    }
 }
 
 #[test]

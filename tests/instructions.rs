@@ -27,7 +27,7 @@ fn no_call_takes_many_more_instructions_than_recorded() {
     let names = output_of(callgrind.arg(&program.path).current_dir(&program.folder));
     let count = |number: usize| {
         let dump = fs::read_to_string(program.folder.path().join(format!("out.{number}"))).unwrap();
-        dump.lines().find_map(|line| line.strip_prefix("totals: ")).unwrap().parse::<u64>().unwrap() / KEYS
+        dump.lines().find_map(|line| line.strip_prefix("totals: ")).unwrap().parse::<u64>().unwrap().div_ceil(KEYS)
     };
     let counts: Vec<_> = names.lines().zip((1..).map(count)).collect();
 

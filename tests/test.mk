@@ -6,9 +6,10 @@ FUZZ_SECONDS ?= 600
 
 CARGO_TEST = MAKEFLAGS= BLOOM_BUILD=$(abspath $(BUILD)) $(CARGO) test --locked $(CARGO_TARGET)
 # These depend on the instruction set, and so run again on each lower one.
-KERNEL_TESTS := --lib $(addprefix --test ,batch counting version1 formats sets threads c_programs) -- --skip crash --skip scarcity
+KERNEL_TESTS := --lib $(addprefix --test ,batch counting version1 formats sets threads c_programs) -- --skip crash --skip scarcity --skip guest_saves
 LOWER_ISAS := $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),avx2) portable
-# scarcity.c has its own malloc, and valgrind would slow crash.c until no kill hit a save.
+# scarcity.c has its own malloc, the guests leave their filters to exit, and valgrind would slow
+# crash.c until no kill hit a save.
 VALGRIND := UNDER_VALGRIND=1 valgrind --quiet --error-exitcode=99 --leak-check=full --errors-for-leak-kinds=definite --fair-sched=yes
 
 .PHONY: test test-instructions record-instructions test-differential test-long test-consumers test-shadowsocks headers lint fuzz
@@ -19,7 +20,7 @@ test: all
 
 test-differential: all $(LIBBLOOM)
 	LIBBLOOM=$(abspath $(LIBBLOOM)) $(CARGO_TEST) --test differential -- --ignored
-	BLOOM_RUNNER="$(VALGRIND)" $(CARGO_TEST) --test c_programs -- --skip crash --skip scarcity
+	BLOOM_RUNNER="$(VALGRIND)" $(CARGO_TEST) --test c_programs -- --skip crash --skip scarcity --skip guest
 
 test-instructions: all
 	$(CARGO_TEST) --test instructions -- --ignored

@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 use core::ptr::NonNull;
 
-use super::{Array, Atomic, Stores, fastrange};
+use super::{Array, Atomic, Combine, Stores, fastrange};
 use crate::error::impossible;
 use crate::simd::{Isa, Lanes, VECTOR_BYTES, prefetch, shared};
 
@@ -125,17 +125,17 @@ impl<S> Vector<'_, S> {
 }
 
 impl<S: Stores> Vector<'_, S> {
-    /// Applies `change`, which must treat each lane by itself, to a vector that was loaded as `seen`.
-    /// Atomic stores go piece by piece. The result is false if another writer got to the last piece
-    /// first, and left nothing there to change.
+    /// Combines `theirs` into a vector that was loaded as `seen`. Atomic stores go piece by piece. The
+    /// result is false if another writer got to the last piece first, and left nothing there to change.
     #[inline(always)]
-    pub fn update<I: Isa>(&self, isa: I, seen: I::Lanes, change: impl Fn(I::Lanes) -> I::Lanes) -> bool {
-        let (start, wanted) = (self.start.as_ptr(), change(seen));
-        if !S::ATOMIC {
+    pub fn update<I: Isa, C: Combine>(&self, isa: I, seen: I::Lanes, rule: C, theirs: I::Lanes) -> bool {
+        let start = self.start.as_ptr();
+        if let (false, Some(is_or)) = (S::ATOMIC, C::IS_OR) {
             // SAFETY: see `at`.
-            unsafe { wanted.store(start) };
+            unsafe { shared::combine_words(start, &zerocopy::transmute!(theirs.to_array()), is_or) };
             return true;
         }
+        let wanted = rule.apply(isa, seen, theirs);
         if !start.addr().is_multiple_of(VECTOR_BYTES) {
             return impossible(false);
         }
@@ -149,7 +149,7 @@ impl<S: Stores> Vector<'_, S> {
                     break;
                 }
                 old = self.load(isa);
-                new = change(old);
+                new = rule.apply(isa, old, theirs);
             }
         }
         changed

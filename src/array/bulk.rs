@@ -70,6 +70,9 @@ impl<S: Stores> Array<'_, S> {
 
 /// A way to make one array's bytes from two. It treats each byte by itself.
 pub trait Combine: Copy {
+    /// True for OR and false for AND, which have plain stores. Any other rule goes atomically.
+    const IS_OR: Option<bool> = None;
+
     fn apply<I: Isa>(self, isa: I, ours: I::Lanes, theirs: I::Lanes) -> I::Lanes;
 }
 
@@ -77,6 +80,8 @@ pub trait Combine: Copy {
 pub struct BitOr;
 
 impl Combine for BitOr {
+    const IS_OR: Option<bool> = Some(true);
+
     #[inline(always)]
     fn apply<I: Isa>(self, _: I, ours: I::Lanes, theirs: I::Lanes) -> I::Lanes {
         ours.or(theirs)
@@ -87,6 +92,8 @@ impl Combine for BitOr {
 pub struct BitAnd;
 
 impl Combine for BitAnd {
+    const IS_OR: Option<bool> = Some(false);
+
     #[inline(always)]
     fn apply<I: Isa>(self, _: I, ours: I::Lanes, theirs: I::Lanes) -> I::Lanes {
         ours.and(theirs)
@@ -100,8 +107,7 @@ dispatch! {
         let head = ours.start.addr().get().wrapping_neg() % VECTOR_BYTES;
         let (our_rest, their_rest) = (ours.part(head, usize::MAX), theirs.part(head, usize::MAX));
         for ([ours], [theirs]) in our_rest.vectors().zip(their_rest.vectors()) {
-            let theirs = theirs.load(isa);
-            ours.update(isa, ours.load(isa), #[inline(always)] |ours| rule.apply(isa, ours, theirs));
+            ours.update(isa, ours.load(isa), rule, theirs.load(isa));
         }
         for (ours, theirs) in [(ours.part(0, head), theirs), (our_rest.tail(), their_rest.tail())] {
             for (ours, theirs) in ours.cells().iter().zip(theirs.bytes()) {

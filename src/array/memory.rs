@@ -4,6 +4,7 @@ use core::marker::PhantomData;
 use core::ptr::NonNull;
 
 use super::frame::TAIL_BYTES;
+use super::heap::release;
 use super::{Array, Frame, ReadOnly, Sharing, Writable};
 use crate::{Error, sys};
 
@@ -19,6 +20,8 @@ pub enum Owner {
     Heap,
     /// The array is framed inside a `malloc` block. The byte before it holds its offset.
     FramedHeap,
+    /// The same in pages of its own.
+    FramedPages,
     /// Somebody else releases it.
     Caller,
     /// The array follows a header in a file mapping that ends with it.
@@ -89,7 +92,8 @@ impl<'a> Memory<'a, Writable> {
         unsafe { Frame::new(self.start, self.frame_len, true) }
     }
 
-    /// A zeroed array in the caller's buffer, which other processes may share. See [`put_frame`].
+    /// A zeroed array in the caller's buffer, which other processes may share. `header` is for the
+    /// frame, and is empty if there is to be none.
     pub fn within(buffer: &'a mut [u8], len: usize, header: &[u8]) -> Result<Self, Error> {
         let framed = !header.is_empty();
         let buffer = buffer.get_mut(..Self::footprint(len, framed)).ok_or(Error::BufferTooSmall)?;
@@ -97,8 +101,8 @@ impl<'a> Memory<'a, Writable> {
         let base = NonNull::from(buffer).cast();
         // SAFETY: the footprint leaves room for the offset, and the borrow keeps all others out.
         unsafe {
-            let (start, frame_len) = put_frame(base, header);
-            Ok(Self::from_raw(start, len, frame_len, Owner::Caller, Sharing::Processes))
+            let frame_len = if framed { put_frame(base, header, Owner::Caller) } else { 0 };
+            Ok(Self::from_raw(base.add(array_offset(base, framed)), len, frame_len, Owner::Caller, Sharing::Processes))
         }
     }
 }
@@ -118,17 +122,16 @@ impl<'a> Memory<'a, ReadOnly> {
             )
         }
     }
+}
 
-    /// Maps the `len` bytes that follow a header of `offset` bytes.
+impl<A> Memory<'static, A> {
+    /// The `len` bytes that follow a header of `header_len` bytes in a mapped file.
     ///
     /// # Safety
-    /// The file is that long, and nobody changes it while it is mapped.
-    pub unsafe fn map(file: &sys::File, offset: u8, len: usize) -> Result<Self, Error> {
-        let total = len.checked_add(offset.into()).ok_or(Error::TooLarge)?;
-        let base = file.map(total)?;
-        sys::advise_huge_pages(base, total);
+    /// `mapping` is from [`sys::File::map`] for just those, and is writable if `A` is.
+    pub unsafe fn of_mapping(mapping: NonNull<u8>, header_len: usize, len: usize) -> Self {
         // SAFETY: the mapping covers the array and lasts until `drop`.
-        Ok(unsafe { Self::from_raw(base.add(offset.into()), len, offset.into(), Owner::Mapping, Sharing::Processes) })
+        unsafe { Self::from_raw(mapping.add(header_len), len, header_len, Owner::Mapping, Sharing::Processes) }
     }
 }
 
@@ -140,11 +143,19 @@ impl<A> Drop for Memory<'_, A> {
         unsafe {
             match self.owner {
                 Owner::Heap => sys::free(start),
-                Owner::FramedHeap => sys::free(start.sub(start.sub(1).read().into())),
+                // The frame tells the two apart, since the tag in C's struct does not.
+                Owner::FramedHeap | Owner::FramedPages => {
+                    let [has_own_pages, offset] = start.sub(2).cast::<[u8; 2]>().read();
+                    release(
+                        start.sub(offset.into()),
+                        self.len,
+                        if has_own_pages == 1 { Owner::FramedPages } else { Owner::FramedHeap },
+                    );
+                }
                 Owner::Caller => {}
                 Owner::Mapping => {
                     let offset = start.addr().get() % SMALLEST_PAGE;
-                    sys::unmap(start.sub(offset), offset + self.len);
+                    sys::unmap_file(start.sub(offset), offset + self.len);
                 }
             }
         }
@@ -156,22 +167,18 @@ pub(super) fn array_offset(base: NonNull<u8>, framed: bool) -> usize {
     if framed { FRAME_BYTES + base.addr().get().wrapping_neg() % LINE_BYTES } else { 0 }
 }
 
-/// Writes the frame into a block, and returns the array and the length of the frame. `header` is
-/// without its seal, and is empty if there is to be no frame.
+/// Writes the frame into a block, and returns its length. `header` is without its seal.
 ///
 /// # Safety
-/// The block at `base` is writable, and has the footprint for that.
+/// The block at `base` is writable, and has the footprint of a framed array.
 #[inline]
-pub(super) unsafe fn put_frame(base: NonNull<u8>, header: &[u8]) -> (NonNull<u8>, usize) {
-    if header.is_empty() {
-        return (base, 0);
-    }
+pub(super) unsafe fn put_frame(base: NonNull<u8>, header: &[u8], owner: Owner) -> usize {
     let (offset, len) = (array_offset(base, true), header.len().min(FRAME_BYTES - TAIL_BYTES));
     // SAFETY: the offset is at least `FRAME_BYTES`.
     unsafe {
         let tail = base.add(offset - TAIL_BYTES);
         tail.sub(len).copy_from_nonoverlapping(NonNull::from(header).cast(), len);
-        tail.cast().write([0, 0, 0, 0, 0, 0, 0, offset as u8]);
-        (base.add(offset), len + TAIL_BYTES)
+        tail.cast().write([0, 0, 0, 0, 0, 0, u8::from(owner == Owner::FramedPages), offset as u8]);
     }
+    len + TAIL_BYTES
 }

@@ -18,7 +18,7 @@ pub trait Stores: Copy {
     const ATOMIC: bool;
 }
 
-/// Ordinary stores: nobody else is writing.
+/// No other thread is writing. On x86 each write is one instruction, so a signal handler still may.
 #[derive(Clone, Copy)]
 pub struct Plain;
 
@@ -44,7 +44,9 @@ impl Memory<'_, Writable> {
     #[inline(always)]
     pub fn choose_stores(&self, sharing: Sharing) -> Chosen<'_> {
         let Array { start, len, .. } = self.array();
-        if sharing == Sharing::Nobody || sharing == Sharing::Threads && sys::process_has_one_thread() {
+        // Even one thread has signal handlers, and only x86 has plain stores that those cannot split.
+        let alone = cfg!(target_arch = "x86_64") && sharing == Sharing::Threads && sys::process_has_one_thread();
+        if alone || sharing == Sharing::Nobody {
             Chosen::Plain(Array { start, len, stores: PhantomData })
         } else {
             Chosen::Atomic(Array { start, len, stores: PhantomData })

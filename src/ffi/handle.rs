@@ -8,8 +8,9 @@ use core::hint::assert_unchecked;
 use core::mem::{ManuallyDrop, offset_of};
 use core::ptr::NonNull;
 
+use super::own_arrays;
 use super::tag::Tag;
-use crate::array::{Memory, Owner, ReadOnly, Writable};
+use crate::array::{Memory, Owner, ReadOnly, Sharing, Writable};
 use crate::error::impossible;
 use crate::format::native;
 use crate::plan::Version;
@@ -102,6 +103,9 @@ impl bloom {
         [self.major, self.minor] = plan.libbloom_version;
         self.ready = Tag::new(plan.kind, plan.version, flags | borrowed).0;
         self.bf = memory.start().as_ptr();
+        if memory.owner() == Owner::Heap {
+            own_arrays::remember(self.bf);
+        }
     }
 
     /// Releases the array, whatever the other fields say.
@@ -114,6 +118,7 @@ impl bloom {
         if tag.0 != 0
             && let Some(start) = NonNull::new(core::mem::take(&mut self.bf))
         {
+            own_arrays::forget(start.as_ptr());
             // SAFETY: the tag names the owner, and the struct no longer points to the array.
             drop(unsafe {
                 Memory::<ReadOnly>::from_raw(start, self.plan(tag, start).bytes, 0, tag.owner(), tag.sharing())
@@ -171,8 +176,10 @@ impl bloom {
             .filter(|plan| plan.is_native() || plan.fits())
             .ok_or(Error::NotReady)?;
         let frame_len = if plan.is_native() { native::header_len(plan.version) } else { 0 };
+        let may_be_shared = !plan.is_native() && tag.sharing() == Sharing::Threads && !own_arrays::contains(self.bf);
+        let sharing = if may_be_shared { Sharing::Processes } else { tag.sharing() };
         // SAFETY: a ready struct points to that many bytes, and the tag tells the rest.
-        let memory = unsafe { Memory::from_raw(start, plan.bytes, frame_len, tag.owner(), tag.sharing()) };
+        let memory = unsafe { Memory::from_raw(start, plan.bytes, frame_len, tag.owner(), sharing) };
         Ok(ManuallyDrop::new(Filter { plan, memory }))
     }
 }

@@ -6,7 +6,6 @@ use core::ptr::NonNull;
 use super::handle::{bloom, to_read, to_write};
 use super::{bytes, complain, file_name, one_key, set_errno};
 use crate::kind::{Layout, with_layout};
-use crate::sys::File;
 use crate::{Error, Filter};
 
 /// Makes an empty filter for `entries` keys (1000 or more) at a false-positive rate of `error`
@@ -44,7 +43,8 @@ pub unsafe extern "C" fn bloom_check(bloom: *mut bloom, buffer: *const c_void, l
 
 /// Adds the key of `len` bytes at `buffer`. Any number of threads may add and check at once.
 ///
-/// Returns what `bloom_check` would have returned just before, or -1 for a read-only filter.
+/// Returns what `bloom_check` would have returned just before, or -1 for a read-only filter. Of
+/// several threads that add one key at once, one gets 0; a counting filter may give it to more.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloom_add(bloom: *mut bloom, buffer: *const c_void, len: c_int) -> c_int {
     // SAFETY: the contract of every export.
@@ -121,17 +121,14 @@ pub unsafe extern "C" fn bloom_load(bloom: *mut bloom, filename: *mut c_char) ->
     let Some(handle) = NonNull::new(bloom) else { return 2 };
     // SAFETY: as above.
     let handle = unsafe { bloom::zero(handle) };
-    let loaded = File::open(path)
-        .map_err(|error| (error, 3))
-        .and_then(|mut file| Filter::load_file(&mut file).map_err(|error| (error, load_code(error, file.position()))));
-    match loaded {
+    match Filter::load_file(path) {
         Ok(filter) => {
             handle.hold(filter, false);
             0
         }
-        Err((error, code)) => {
+        Err((error, bytes_read)) => {
             set_errno(error);
-            code
+            bytes_read.map_or(3, |bytes_read| load_code(error, bytes_read))
         }
     }
 }

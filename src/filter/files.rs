@@ -6,7 +6,7 @@ use super::{Filter, View};
 use crate::Error;
 use crate::array::{Heap, Memory};
 use crate::format::{self, Encoder, Source};
-use crate::sys::{self, Contents, File, Sink};
+use crate::sys::{self, Contents, File, Sink, Uncancellable};
 
 impl<A> Filter<'_, A> {
     pub(crate) fn save_file(&self, path: &CStr) -> Result<(), Error> {
@@ -15,8 +15,11 @@ impl<A> Filter<'_, A> {
 }
 
 impl Filter<'static> {
-    pub(crate) fn load_file(file: &mut File) -> Result<Self, Error> {
-        format::read(file).map(Self::from_parts)
+    /// A failure comes with how many bytes were read, unless the file did not open.
+    pub(crate) fn load_file(path: &CStr) -> Result<Self, (Error, Option<u64>)> {
+        let _uncancellable = (!File::is_stream(path)).then(Uncancellable::begin);
+        let mut file = File::open(path).map_err(|error| (error, None))?;
+        format::read(&mut file).map(Self::from_parts).map_err(|error| (error, Some(file.position())))
     }
 }
 
@@ -25,17 +28,23 @@ impl View<'static> {
     /// Nobody changes the file while the view lives.
     #[allow(unsafe_code)]
     pub(crate) unsafe fn map_file(path: &CStr) -> Result<Self, Error> {
+        let _uncancellable = Uncancellable::begin();
         let mut file = File::open_regular(path)?;
-        file.lock_to_map();
+        // Without the lock, a save in place could pull the pages from under the view.
+        let is_guarded = file.may_stay_open() && file.lock_to_map();
         file.len_now()?;
         let (plan, header) = format::read_header(&mut file)?;
+        let (header_len, mut late_seal) = (header.bytes().len(), [0; 8]);
+        file.seek((header_len + plan.bytes) as u64)?;
+        let late_len = file.read_bytes(&mut late_seal)?;
+        let mapping =
+            if is_guarded { file.map(header_len + plan.bytes, false) } else { file.map_copy(header_len + plan.bytes) }?;
         // SAFETY: `read_header` saw that the file is long enough; the rest is the caller's promise.
-        let memory = unsafe { Memory::map(&file, header.bytes().len() as u8, plan.bytes) }?;
+        let memory = unsafe { Memory::of_mapping(mapping, header_len, plan.bytes) };
         if let Some(mut checksum) = header.expected_checksum() {
             let piece = &mut [0; 4096];
             memory.array().parts::<4096>().for_each(|part| checksum.update(part.copy_to(piece)));
-            file.seek(file.position() + plan.bytes as u64)?;
-            format::verify(&header, checksum, &mut file)?;
+            format::verify(&header, checksum, &mut late_seal.get(..late_len).unwrap_or_default())?;
         }
         Ok(Self { plan, memory })
     }

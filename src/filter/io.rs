@@ -7,7 +7,7 @@ use super::{Filter, View};
 use crate::Error;
 use crate::array::Heap;
 use crate::format::{self, Encoder, Source};
-use crate::sys::{File, c_path};
+use crate::sys::c_path;
 
 impl<A> Filter<'_, A> {
     /// Replaces the file at `path` atomically and durably.
@@ -35,7 +35,7 @@ impl Filter<'static> {
     /// # Errors
     /// [`Error::System`], or those of [`Filter::deserialize`].
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::load_file(&mut File::open(&c_path(path.as_ref())?)?)
+        Self::load_file(&c_path(path.as_ref())?).map_err(|(error, _)| error)
     }
 
     /// Reads one filter from `reader`, and nothing after it.

@@ -38,7 +38,7 @@ impl<A> Filter<'_, A> {
 impl Filter<'_> {
     /// Adds `key`, and returns what [`check`](Filter::check) would have said before.
     ///
-    /// Threads that add the same key at the same moment may all get false.
+    /// Of several threads that add one key at once, one gets false; a counting filter may give it to more.
     #[inline(always)]
     pub fn add(&self, key: impl AsRef<[u8]>) -> bool {
         self.add_code(self.memory.sharing(), key.as_ref()) != 0

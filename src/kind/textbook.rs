@@ -19,7 +19,9 @@ pub fn ideal_capacity(model: impl Model, cells: f64, error: f64, hashes: u8) -> 
 /// The most entries at which the model's rate stays within `error`.
 pub fn real_capacity(model: impl Model, cells: f64, bits: u64, error: f64, hashes: u8) -> u64 {
     let ideal = ideal_capacity(model, cells, error, hashes);
-    least(1, ideal, |entries| model.rate(entries, bits, hashes) > error).map_or(ideal, |too_many| too_many - 1)
+    let precision = model.precision(bits);
+    let too_many = least(1, ideal, precision, |entries| model.rate(entries, bits, hashes) > error);
+    too_many.map_or(ideal, |too_many| too_many - 1 - too_many.unbounded_shr(precision))
 }
 
 /// The entries that set half of the cells.

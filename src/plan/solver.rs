@@ -10,6 +10,10 @@ pub const MOST_BITS: u64 = 1 << 50;
 pub trait Model: Copy {
     /// Sizes are multiples of this.
     fn unit_bits(self, hashes: u8) -> u64;
+    /// A search stops when it knows this many bits of its answer.
+    fn precision(self, _bits: u64) -> u32 {
+        u64::BITS
+    }
     fn most_entries(self) -> u64 {
         MOST_BITS
     }
@@ -69,18 +73,17 @@ impl Params {
     }
 }
 
-/// The least number in `low..=high` for which `holds`, given that it holds from there on.
-pub fn least(mut low: u64, high: u64, holds: impl Fn(u64) -> bool) -> Option<u64> {
-    // The answer is mostly near `low`, so gallop before bisecting.
-    let mut found = low.min(high);
-    while !holds(found) {
-        if found >= high {
-            return None;
-        }
-        (low, found) = (found + 1, (found + found / 4 + 1).min(high));
+/// The least number in `low..=high` for which `holds`, given that it holds from there on. It may be
+/// too large by one part in `2^precision`.
+pub fn least(mut low: u64, high: u64, precision: u32, holds: impl Fn(u64) -> bool) -> Option<u64> {
+    // The answer is mostly near `low`.
+    let mut found = (low + low / 4 + 1).min(high);
+    if !holds(found) {
+        (low, found) = (found + 1, Some(high).filter(|&high| high > found && holds(high))?);
     }
-    while low < found {
-        let middle = low.midpoint(found);
+    while low + found.unbounded_shr(precision) < found {
+        // Halves the range, or its logarithm while it is wide.
+        let middle = low.midpoint(found).min(low.max(1).saturating_mul((found / low.max(1)).isqrt().max(2)));
         if holds(middle) { found = middle } else { low = middle + 1 }
     }
     Some(found)

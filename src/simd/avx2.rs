@@ -134,12 +134,6 @@ impl Lanes for Vector {
     }
 
     #[inline(always)]
-    unsafe fn store(self, to: *mut u8) {
-        // SAFETY: `self` proves AVX, and the caller vouches for 32 bytes.
-        unsafe { store(to, self.0) }
-    }
-
-    #[inline(always)]
     fn differs(self, other: Self, piece: usize) -> bool {
         (self.eq(other).byte_signs() >> (piece % 2 * 16)) as u16 != u16::MAX
     }
@@ -194,15 +188,6 @@ unsafe fn gather_bytes(start: *const u8, offsets: &[u32; 8]) -> __m256i {
     }
     insert!(0 1 2 3 4 5 6 7);
     _mm256_cvtepu8_epi32(bytes)
-}
-
-/// # Safety
-/// As for [`Lanes::store`].
-#[target_feature(enable = "avx")]
-#[inline]
-unsafe fn store(to: *mut u8, value: __m256i) {
-    // SAFETY: the caller's promise.
-    unsafe { asm!("vmovdqu [{}], {}", in(reg) to, in(ymm_reg) value, options(nostack, preserves_flags)) };
 }
 
 /// Returns whether `at` held `old`. The intrinsic for this needs libatomic wherever it is not

@@ -156,20 +156,6 @@ pub trait Lanes: Shifts {
         )
     }
 
-    /// Writes memory that other threads may be reading: see [`shared`].
-    ///
-    /// # Safety
-    /// `to` is valid for writes of 32 bytes.
-    #[inline(always)]
-    unsafe fn store(self, to: *mut u8) {
-        let [low, high] = zerocopy::transmute!(self.to_array());
-        // SAFETY: the caller's promise.
-        unsafe {
-            shared::store(to, low);
-            shared::store(to.add(16), high);
-        }
-    }
-
     /// Whether one of the [`Lanes::PIECES`] differs between the two.
     #[inline(always)]
     fn differs(self, other: Self, piece: usize) -> bool {

@@ -29,13 +29,12 @@ pub unsafe fn load(from: *const u8) -> [u32; 4] {
 
 /// # Safety
 /// `to` is valid for writes of 16 bytes.
+#[cfg(not(target_arch = "x86_64"))]
 #[inline(always)]
 pub unsafe fn store(to: *mut u8, value: [u32; 4]) {
     // SAFETY: as for `load`.
     unsafe {
         let value = transmute::<[u32; 4], Register>(value);
-        #[cfg(target_arch = "x86_64")]
-        asm!("movdqu [{}], {}", in(reg) to, in(xmm_reg) value, options(nostack, preserves_flags));
         #[cfg(target_arch = "aarch64")]
         asm!("str {:q}, [{}]", in(vreg) value, in(reg) to, options(nostack, preserves_flags));
     }
@@ -108,7 +107,8 @@ pub unsafe fn exchange<const WIDTH: usize>(at: *mut u8, old: u64, new: u64, atom
     seen == old
 }
 
-/// Sets bits in the byte at `start + offset`. It is not atomic against another thread's write.
+/// Sets bits in the byte at `start + offset`. Another thread's write may be lost, but on x86 not a
+/// signal handler's.
 ///
 /// # Safety
 /// That byte is valid for writes.
@@ -123,6 +123,45 @@ pub unsafe fn or_byte(start: *mut u8, offset: usize, mask: u8) {
             use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
             let byte = AtomicU8::from_ptr(start.add(offset));
             byte.store(byte.load(Relaxed) | mask, Relaxed);
+        }
+    }
+}
+
+/// ORs or ANDs 32 bytes into memory, like [`or_byte`].
+///
+/// # Safety
+/// `to` is valid for writes of 32 bytes.
+#[inline(always)]
+pub unsafe fn combine_words(to: *mut u8, words: &[u64; 4], is_or: bool) {
+    #[cfg(target_arch = "x86_64")]
+    macro_rules! each_word {
+        ($instruction:literal) => {
+            asm!(
+                concat!($instruction, " [{0}], {1}"),
+                concat!($instruction, " [{0} + 8], {2}"),
+                concat!($instruction, " [{0} + 16], {3}"),
+                concat!($instruction, " [{0} + 24], {4}"),
+                in(reg) to, in(reg) words[0], in(reg) words[1], in(reg) words[2], in(reg) words[3],
+                options(nostack),
+            )
+        };
+    }
+    // SAFETY: the caller's promise.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        if is_or {
+            each_word!("or")
+        } else {
+            each_word!("and")
+        };
+        #[cfg(not(target_arch = "x86_64"))]
+        for half in 0..2 {
+            let old: [u64; 2] = transmute(load(to.add(16 * half)));
+            let new =
+                [0, 1].map(
+                    |word| if is_or { old[word] | words[2 * half + word] } else { old[word] & words[2 * half + word] },
+                );
+            store(to.add(16 * half), transmute::<[u64; 2], [u32; 4]>(new));
         }
     }
 }

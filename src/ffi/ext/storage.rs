@@ -1,4 +1,4 @@
-//! Buffers and mapped files.
+//! Files, buffers and mapped files.
 
 use core::ffi::{c_char, c_int, c_void};
 
@@ -6,6 +6,26 @@ use super::{bytes, bytes_mut, fill, status};
 use crate::ffi::file_name;
 use crate::ffi::handle::{bloom, to_read};
 use crate::{Filter, View};
+
+/// `bloom_save`, with a code that names the cause.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_save(bloom: *const bloom, filename: *const c_char) -> c_int {
+    // SAFETY: the contract of every export.
+    status(|| unsafe { file_name(filename).and_then(|path| to_read(bloom)?.save_file(path)).map(|()| 0) })
+}
+
+/// `bloom_load`, with a code that names the cause. If it fails, the struct is as it was.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_load(bloom: *mut bloom, filename: *const c_char) -> c_int {
+    // SAFETY: the contract of every export.
+    unsafe {
+        fill(
+            bloom,
+            || Filter::load_file(file_name(filename)?).map_err(|(error, _)| error),
+            |handle, filter| handle.hold(filter, false),
+        )
+    }
+}
 
 /// Writes the bytes of `bloom_save` to `buffer`, if they fit in `capacity`.
 ///

@@ -50,7 +50,8 @@ impl Model for SplitBlocks {
         let size = |hashes: u8| {
             let textbook = (entries as f64 * textbook::cells_per_key(error, hashes) / self.cells_per_block()) as u64;
             let fits = |blocks| self.rate(entries, blocks * self.block_bits, hashes) <= error;
-            least(textbook.max(1), self.blocks_in(MOST_BITS), fits).map_or(u64::MAX, |blocks| blocks * self.block_bits)
+            least(textbook.max(1), self.blocks_in(MOST_BITS), u64::BITS, fits)
+                .map_or(u64::MAX, |blocks| blocks * self.block_bits)
         };
         // In fractions of a block, so that a larger filter never takes more rounds, and with them fewer bits.
         let budget = CELL_BUDGET * entries as f64 * -log(error) / (LN_2 * LN_2) / self.cells_per_block() - 1.0;

@@ -10,7 +10,7 @@
 
 use core::convert::identity;
 
-use crate::array::{Blocks, Stores};
+use crate::array::{BitOr, Blocks, Stores};
 use crate::hash::{Hash, Hashes};
 use crate::kind::rounds::{self, Rounds};
 use crate::kind::{Add, Operation, Probe};
@@ -149,20 +149,8 @@ fn insert<I: Isa>(
         let (word, mask) = cells(round);
         match blocks.pick(word).vector(0) {
             block if block == deciding => wanted = wanted.or(mask),
-            block => {
-                _ = block.update(
-                    isa,
-                    block.load(isa),
-                    #[inline(always)]
-                    |lanes| lanes.or(mask),
-                )
-            }
+            block => _ = block.update(isa, block.load(isa), BitOr, mask),
         }
     }
-    !deciding.update(
-        isa,
-        seen,
-        #[inline(always)]
-        |lanes| lanes.or(wanted),
-    )
+    !deciding.update(isa, seen, BitOr, wanted)
 }

@@ -1,6 +1,6 @@
 //! The keys and rate of a classic filter, from its set bits.
 
-use super::spread::{REGIONS, Spread};
+use super::spread::{ESTIMATE_PROBES, REGIONS, Spread};
 use crate::Plan;
 use crate::array::Array;
 use crate::kind::Estimate;
@@ -18,7 +18,7 @@ pub fn of(plan: &Plan, array: Array<'_>) -> Estimate {
         probes += draws_to_fill(set as f64, bits as f64);
     }
     let keys = probes / f64::from(plan.hashes);
-    Estimate { fill: set_bits as f64 / plan.bits as f64, keys, error: spread.rate(&fills, keys) }
+    Estimate { fill: set_bits as f64 / plan.bits as f64, keys, error: spread.rate(&fills, keys, ESTIMATE_PROBES) }
 }
 
 dispatch! {

@@ -2,7 +2,7 @@
 
 use core::f64::consts::LN_2;
 
-use super::spread::Spread;
+use super::spread::{EVEN_BITS, Spread};
 use crate::kind::textbook;
 use crate::plan::{MOST_BITS, Model, is_probability, least};
 use crate::{Error, Kind, Plan, sys};
@@ -21,9 +21,13 @@ impl Plan {
     /// [`Error::OutOfRange`] for under 1,000 entries, or an error that needs no bit or over 255 hashes.
     #[inline]
     pub fn libbloom(entries: u32, error: f64) -> Result<Self, Error> {
+        // Before the logarithm, which would raise a floating-point exception.
+        if entries < 1000 || !is_probability(error) {
+            return Err(Error::OutOfRange);
+        }
         let size = LibbloomSize::new(entries, error);
         match u8::try_from(size.hashes) {
-            Ok(hashes @ 1..) if entries >= 1000 && is_probability(error) && size.bits > 0 => Ok(Self {
+            Ok(hashes @ 1..) if size.bits > 0 => Ok(Self {
                 bits_per_entry: size.bits_per_entry,
                 ..Self::new(Kind::Classic, entries.into(), error, size.bits, hashes)
             }),
@@ -70,6 +74,11 @@ impl Model for DoubleHashing {
         1
     }
 
+    /// The rate of a large array is sampled, which is slow and good to about 1%.
+    fn precision(self, bits: u64) -> u32 {
+        if bits > EVEN_BITS { 10 } else { u64::BITS }
+    }
+
     fn most_entries(self) -> u64 {
         u32::MAX.into()
     }
@@ -105,7 +114,7 @@ impl Model for DoubleHashing {
         }
         // A few kilobytes are always worth it.
         let most = (bits * MOST_GROWTH).clamp(1 << 16, MOST_BITS);
-        let enlarged = least(bits, most, |bits| self.rate(entries, bits, hashes) <= error);
+        let enlarged = least(bits, most, self.precision(most), |bits| self.rate(entries, bits, hashes) <= error);
         Ok((enlarged.ok_or(Error::Unreachable)?, hashes))
     }
 

@@ -2,10 +2,11 @@
 
 use libm::{exp, expm1, log1p};
 
+use crate::array::fastrange;
 use crate::kind::textbook::power;
 
 /// Up to this size the probes are spread evenly enough to ignore where the set bits lie.
-const EVEN_BITS: u64 = 1 << 28;
+pub const EVEN_BITS: u64 = 1 << 28;
 /// Above [`EVEN_BITS`], the array is modelled as this many regions, each with a fill of its own.
 pub const REGIONS: usize = 128;
 /// The range of each of the two hashes.
@@ -39,32 +40,33 @@ impl Spread {
         let (bits, hashes, keys) = (self.bits as f64, f64::from(self.hashes), entries as f64);
         let mut fills = [0.0; REGIONS];
         if self.bits > EVEN_BITS {
-            self.for_sample_keys(|regions| regions.for_each(|region| fills[region % REGIONS] += keys / SAMPLES as f64));
+            let samples =
+                self.for_sample_keys(PLAN_PROBES, 0.25, |regions| regions.for_each(|region| fills[region] += keys));
             for (region, fill) in fills.iter_mut().enumerate() {
-                *fill = -expm1(-*fill / self.bits_in(region).max(1) as f64);
+                *fill = -expm1(-*fill / samples / self.bits_in(region).max(1) as f64);
             }
-            return self.rate(&fills, keys);
+            return self.rate(&fills, keys, PLAN_PROBES);
         }
-        let load = -hashes * keys * log1p(-1.0 / bits);
+        let load = -hashes * keys * log1p(-1.0 / bits.max(1.0 + f64::EPSILON));
         let empty = exp(-load);
         fills[0] = -expm1(-load);
         // The fill of a small array varies, and its k-th power gains more than it loses by that.
         let variance = (empty * (fills[0] - load * empty)).max(0.0) / (bits * fills[0] * fills[0]);
-        (self.rate(&fills, keys) * exp(variance * hashes * (hashes - 1.0) / 2.0)).min(1.0)
+        (self.rate(&fills, keys, PLAN_PROBES) * exp((variance * hashes * (hashes - 1.0) / 2.0).min(700.0))).min(1.0)
     }
 
     /// The rate of an array whose regions have these fills, from `keys` keys.
-    pub fn rate(self, fills: &[f64; REGIONS], keys: f64) -> f64 {
+    pub fn rate(self, fills: &[f64; REGIONS], keys: f64, probes: u64) -> f64 {
         if self.bits <= EVEN_BITS {
             return (power(fills[0], self.hashes) + self.floor(fills[0], keys)).min(1.0);
         }
         let (mut rate, mut fill) = (0.0, 0.0);
-        self.for_sample_keys(|regions| {
-            let met = regions.map(|region| fills[region % REGIONS]);
+        let samples = self.for_sample_keys(probes, 0.75, |regions| {
+            let met = regions.map(|region| fills[region]);
             rate += met.inspect(|met| fill += met).product::<f64>();
         });
-        let mean_fill = fill / (SAMPLES as f64 * f64::from(self.hashes));
-        (rate / SAMPLES as f64 + self.floor(mean_fill, keys)).min(1.0)
+        let mean_fill = fill / (samples * f64::from(self.hashes));
+        (rate / samples + self.floor(mean_fill, keys)).min(1.0)
     }
 
     /// What double hashing adds: keys whose probes cycle through fewer than `hashes` bits, and
@@ -77,7 +79,7 @@ impl Spread {
         let cycles = (1..u64::from(self.hashes)).filter(|&cycle| cycle != 0 && self.bits.is_multiple_of(cycle));
         let short_cycles: f64 = cycles.map(|cycle| totient(cycle) as f64 * power(fill, cycle as u8)).sum();
         // The run along a stored key is a geometric series, which has at most `2 * hashes` terms.
-        let overlap = ((1.0 + fill) / (1.0 - fill)).min(2.0 * f64::from(self.hashes));
+        let overlap = ((1.0 + fill) / (1.0 - fill).max(f64::EPSILON)).min(2.0 * f64::from(self.hashes));
         short_cycles / steps + 2.0 * overlap * keys / (steps * steps)
     }
 
@@ -86,35 +88,71 @@ impl Spread {
         self.bits.min(u64::from(self.hashes) * HASH_RANGE)
     }
 
-    /// Shows `visit` the regions that a key probes, for hash pairs on a Fibonacci lattice.
-    fn for_sample_keys(self, mut visit: impl FnMut(&mut dyn Iterator<Item = usize>)) {
-        let (bits, region_bits) = (self.bits.max(1), self.region_bits().max(1));
-        let hash_at = |point: u64| (2 * point + 1) * (HASH_RANGE / 2) / SAMPLES;
-        for sample in 0..SAMPLES {
-            let (a, b) = (hash_at(sample), hash_at(sample * SAMPLE_STRIDE % SAMPLES));
-            visit(&mut (0..u64::from(self.hashes)).map(|probe| ((a + probe * b) % bits / region_bits) as usize));
+    /// Shows `visit` the regions that a key probes, for keys on a Fibonacci lattice, which covers the
+    /// square of `a` and `b` most evenly. There are about `probes` in all. Lattices with another `shift`
+    /// have other keys.
+    fn for_sample_keys(self, probes: u64, shift: f64, mut visit: impl FnMut(Regions)) -> f64 {
+        let (mut stride, mut samples) = (34, 55_u64);
+        while (samples + stride) * u64::from(self.hashes.max(1)) <= probes {
+            (stride, samples) = (samples, samples + stride);
         }
+        let scale = HASH_RANGE as f64 / samples as f64 / self.bits as f64;
+        // A place in the array, as a binary fraction of it.
+        let place = |point: u64| (((point as f64 + shift) * scale * (1_u64 << 52) as f64) as i64 as u64) << 12;
+        let regions = (self.bits as f64 / self.region_bits().max(1) as f64 * 65536.0) as u64;
+        for sample in 0..samples {
+            visit(Regions {
+                place: place(sample),
+                step: place(sample * stride % samples.max(1)),
+                regions,
+                left: self.hashes,
+            });
+        }
+        samples as f64
     }
 }
 
-/// Neighbouring Fibonacci numbers, which cover the square of hash pairs most evenly.
-const SAMPLES: u64 = 10_946;
-const SAMPLE_STRIDE: u64 = 6_765;
+/// How many probes a plan samples, and how many an estimate does. A plan takes some twenty rates.
+const PLAN_PROBES: u64 = 24_000;
+pub const ESTIMATE_PROBES: u64 = 250_000;
 
-fn totient(number: u64) -> usize {
-    let coprime = |&other: &u64| {
-        let (mut a, mut b) = (number, other);
-        while b != 0 {
-            (a, b) = (b, a % b);
+/// The regions that one key probes.
+struct Regions {
+    place: u64,
+    step: u64,
+    /// How many the whole array would have, times 2^16.
+    regions: u64,
+    left: u8,
+}
+
+impl Iterator for Regions {
+    type Item = usize;
+
+    fn next(&mut self) -> Option<usize> {
+        self.left = self.left.checked_sub(1)?;
+        let region = (fastrange(self.place, self.regions) >> 16) as usize;
+        self.place = self.place.wrapping_add(self.step);
+        Some(region.min(REGIONS - 1))
+    }
+}
+
+fn totient(number: u64) -> u64 {
+    let (mut count, mut rest) = (number, number);
+    for factor in 2..=number {
+        if rest.is_multiple_of(factor) {
+            count -= count / factor;
+            while rest.is_multiple_of(factor) {
+                rest /= factor;
+            }
         }
-        a == 1
-    };
-    (0..number).filter(coprime).count()
+    }
+    count
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::array::fastrange;
     use crate::kind::classic::model::LibbloomSize;
 
     /// The rates were measured on libbloom; the last two at 1/1024 scale.

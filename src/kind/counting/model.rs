@@ -68,7 +68,9 @@ impl Model for TwoChoices {
             let unit = self.unit_bits(width);
             let all_full = entries.saturating_mul(width.into()).div_ceil(unit);
             Some((
-                unit * least(all_full, MOST_BITS / unit, |units| self.rate(entries, units * unit, width) <= error)?,
+                unit * least(all_full, MOST_BITS / unit, u64::BITS, |units| {
+                    self.rate(entries, units * unit, width) <= error
+                })?,
                 width,
             ))
         };
@@ -79,7 +81,7 @@ impl Model for TwoChoices {
 
     fn capacity_of(self, bits: u64, error: f64, hashes: Option<u8>) -> (u64, u8) {
         let capacity = |width: u8| {
-            let too_many = least(1, bits / 16 + 1, |entries| self.rate(entries, bits, width) > error);
+            let too_many = least(1, bits / 16 + 1, u64::BITS, |entries| self.rate(entries, bits, width) > error);
             (too_many.map_or(bits / 16, |entries| entries - 1), core::cmp::Reverse(width))
         };
         widths(hashes).map(capacity).max().map_or((0, 128), |(entries, width)| (entries, width.0))
@@ -93,7 +95,7 @@ impl Model for TwoChoices {
     /// As many as fit before overflows matter.
     fn best_capacity(self, bits: u64, hashes: u8) -> u64 {
         let per_key = |entries: u64| self.rate(entries, bits, hashes) / power(entries as f64, tables(hashes));
-        least(1, bits / 16 + 1, |entries| per_key(entries) > 1.5 * per_key(1))
+        least(1, bits / 16 + 1, u64::BITS, |entries| per_key(entries) > 1.5 * per_key(1))
             .map_or(1, |too_many| (too_many - 1).max(1))
     }
 }

@@ -80,7 +80,7 @@ impl Layout for OldCounting {
     }
 
     fn combine(how: SetOperation, _: &Plan, ours: Array<'_, impl Stores>, theirs: Array<'_>, _: [Frame<'_>; 2]) {
-        combine(ours, theirs, counters::Rule(how));
+        combine(ours.atomic(), theirs, counters::Rule(how));
     }
 
     fn estimate(plan: &Plan, array: Array<'_>) -> Estimate {

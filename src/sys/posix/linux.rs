@@ -25,17 +25,21 @@ pub fn has_arm_crc() -> bool {
 }
 
 /// Random probes miss the TLB almost every time on small pages. A refusal only costs speed.
-#[inline]
-pub fn advise_huge_pages(start: NonNull<u8>, len: usize) {
-    if len < 2 << 20 {
-        return;
+pub fn advise_huge_pages(mapping: NonNull<u8>, len: usize) {
+    if len >= 2 << 20 {
+        // SAFETY: this advice changes no contents.
+        unsafe { libc::madvise(mapping.as_ptr().cast(), len, libc::MADV_HUGEPAGE) };
     }
-    // SAFETY: this advice changes no contents. The range is rounded outward, because advice on a
-    // part would split the mapping, and realloc could then no longer remap it.
+}
+
+/// A mapping holds the open file, and with it the locks. But overlayfs and FUSE may map the file
+/// beneath theirs.
+pub fn mapping_keeps_locks(file: &File) -> bool {
+    const STACKED: [u32; 2] = [0x794c_7630, 0x6573_5546];
+    // SAFETY: all zeros is a valid status, and the pointer is to one.
     unsafe {
-        let into_page = start.addr().get() & (libc::sysconf(libc::_SC_PAGESIZE) as usize - 1);
-        let page = ptr::without_provenance_mut(start.addr().get() - into_page);
-        libc::madvise(page, into_page + len, libc::MADV_HUGEPAGE);
+        let mut status: libc::statfs = core::mem::zeroed();
+        libc::fstatfs(file.descriptor, &raw mut status) == 0 && !STACKED.contains(&(status.f_type as u32))
     }
 }
 

@@ -64,7 +64,7 @@ impl File {
         }
     }
 
-    fn identity(&self) -> u64 {
+    pub(super) fn identity(&self) -> u64 {
         (self.status.st_dev as u64).rotate_left(32) ^ self.status.st_ino as u64
     }
 
@@ -74,6 +74,8 @@ impl File {
 
     /// Whether the lock was taken. It waits only for a write in place whose process is alive.
     fn lock(&self, kind: c_int, len: i64) -> Result<bool, Error> {
+        // A holder can leave between the two calls; but a sandbox may refuse for ever.
+        let mut second_tries = 0..10;
         loop {
             match self.control(libc::F_OFD_SETLK, kind, OURS, len) {
                 Err(Error::System(libc::EAGAIN | libc::EACCES)) => {}
@@ -83,7 +85,7 @@ impl File {
                 .control(libc::F_OFD_GETLK, kind, OURS, 1)
                 .map(|lock| (c_int::from(lock.l_type), lock.l_start, lock.l_len))
             {
-                Ok((libc::F_UNLCK, ..)) if self.holder(OURS, len).is_none() => pause(),
+                Ok((libc::F_UNLCK, ..)) if second_tries.next().is_some() => {}
                 Ok((libc::F_RDLCK, OURS, _)) => return Err(Error::System(libc::EBUSY)),
                 Ok((_, OURS, process)) if is_alive(process) => pause(),
                 _ => return Ok(false),

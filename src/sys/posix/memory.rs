@@ -1,23 +1,108 @@
-//! Mappings.
+//! Memory straight from the kernel: large arrays, and mapped files.
 
+use core::ffi::c_int;
 use core::ptr::{self, NonNull};
 
-use super::File;
+use super::{File, linux};
 use crate::Error;
 
-impl File {
-    /// Maps the first `len` bytes, read-only.
-    pub fn map(&self, len: usize) -> Result<NonNull<u8>, Error> {
-        // SAFETY: a new mapping at an address of the kernel's choice disturbs nothing.
-        let start = unsafe { libc::mmap(ptr::null_mut(), len, libc::PROT_READ, libc::MAP_SHARED, self.descriptor, 0) };
-        NonNull::new(start.cast()).filter(|_| start != libc::MAP_FAILED).ok_or(Error::System(errno::errno().0))
-    }
+/// Zeroed pages that ask to be huge. The advice ends with them, as it would not on C's heap.
+pub fn map_zeroed(len: usize) -> Result<NonNull<u8>, Error> {
+    // SAFETY: a new mapping at an address of the kernel's choice disturbs nothing.
+    let start = unsafe { map(None, len, libc::PROT_READ | libc::PROT_WRITE, None) }.map_err(|_| Error::NoMemory)?;
+    linux::advise_huge_pages(start, len);
+    Ok(start)
 }
 
 /// # Safety
-/// The range is a whole mapping, and is not used again.
+/// The range is from [`map_zeroed`], and is not used again.
 pub unsafe fn unmap(start: NonNull<u8>, len: usize) {
     // SAFETY: the caller's promise.
     let result = unsafe { libc::munmap(start.as_ptr().cast(), len) };
     debug_assert_eq!(result, 0);
+}
+
+/// # Safety
+/// If there is a place `at`, its pages are ours to replace.
+unsafe fn map(
+    at: Option<NonNull<u8>>,
+    len: usize,
+    protection: c_int,
+    file: Option<&File>,
+) -> Result<NonNull<u8>, Error> {
+    let (flags, descriptor) =
+        file.map_or((libc::MAP_PRIVATE | libc::MAP_ANON, -1), |file| (libc::MAP_SHARED, file.descriptor));
+    let (at, fixed) = at.map_or((ptr::null_mut(), 0), |at| (at.as_ptr().cast(), libc::MAP_FIXED));
+    // SAFETY: the caller's promise.
+    let start = unsafe { libc::mmap(at, len, protection, flags | fixed, descriptor, 0) };
+    NonNull::new(start.cast()).filter(|_| start != libc::MAP_FAILED).ok_or(Error::System(errno::errno().0))
+}
+
+fn page_size() -> usize {
+    // SAFETY: sysconf takes any number.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+}
+
+impl File {
+    /// Maps the first `len` bytes, after a page of ours. That page keeps the file open where the
+    /// mapping alone would not keep its lock.
+    pub fn map(self, len: usize, writable: bool) -> Result<NonNull<u8>, Error> {
+        let (page, protection) = (page_size(), libc::PROT_READ | if writable { libc::PROT_WRITE } else { 0 });
+        let total = len.checked_add(page).ok_or(Error::TooLarge)?;
+        // SAFETY: the pages that are replaced were just reserved, and the first of them holds a file.
+        unsafe {
+            let base = map(None, total, libc::PROT_NONE, None)?;
+            let mapped = map(Some(base), page, libc::PROT_READ | libc::PROT_WRITE, None)
+                .and_then(|_| map(Some(base.add(page)), len, protection, Some(&self)))
+                .inspect_err(|_| unmap(base, total))?;
+            linux::advise_huge_pages(mapped, len);
+            base.cast().write((!linux::mapping_keeps_locks(&self)).then_some(self));
+            Ok(mapped)
+        }
+    }
+
+    /// Like [`File::map`], but with a private copy, which needs no lock.
+    pub fn map_copy(mut self, len: usize) -> Result<NonNull<u8>, Error> {
+        let (page, total) = (page_size(), len.checked_add(page_size()).ok_or(Error::TooLarge)?);
+        let base = map_zeroed(total)?;
+        // SAFETY: the pages are ours, and the first of them holds a file.
+        unsafe {
+            base.cast().write(None::<File>);
+            let mut rest = core::slice::from_raw_parts_mut(base.add(page).as_ptr(), len);
+            let mut read_all = || {
+                self.seek(0)?;
+                while !rest.is_empty() {
+                    let count = Some(self.read_bytes(rest)?).filter(|&count| count > 0).ok_or(Error::Truncated)?;
+                    rest = core::mem::take(&mut rest).get_mut(count..).unwrap_or_default();
+                }
+                Ok(base.add(page))
+            };
+            read_all().inspect_err(|_| unmap(base, total))
+        }
+    }
+
+    /// Whether a mapping may keep this file open. Mappings leave half of its descriptors to the program.
+    pub fn may_stay_open(&self) -> bool {
+        // SAFETY: sysconf takes any number.
+        linux::mapping_keeps_locks(self)
+            || i64::from(self.descriptor) < unsafe { libc::sysconf(libc::_SC_OPEN_MAX) } as i64 / 2
+    }
+}
+
+/// # Safety
+/// The range is from [`File::map`] or [`File::map_copy`], and is not used again.
+pub unsafe fn unmap_file(start: NonNull<u8>, len: usize) {
+    let _uncancellable = super::Uncancellable::begin();
+    // SAFETY: the caller's promise.
+    unsafe {
+        let base = start.sub(page_size());
+        // A program that has closed all its descriptors may have given the number to another file.
+        if let Some(mut file) = base.cast::<Option<File>>().read() {
+            let identity = file.identity();
+            if file.len_now().is_err() || file.identity() != identity {
+                core::mem::forget(file);
+            }
+        }
+        unmap(base, page_size() + len);
+    }
 }

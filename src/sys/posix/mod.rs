@@ -13,8 +13,8 @@ pub(super) use draft::Draft;
 pub use file::File;
 #[cfg(target_arch = "aarch64")]
 pub use linux::has_arm_crc;
-pub use linux::{advise_huge_pages, process_has_one_thread};
-pub use memory::unmap;
+pub use linux::process_has_one_thread;
+pub use memory::{map_zeroed, unmap, unmap_file};
 pub(super) use path::Target;
 
 use crate::Error;
