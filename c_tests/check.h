@@ -24,8 +24,10 @@
   } while (0)
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
+#define EVERY_KIND(kind) for (uint32_t kind = BLOOMX_BLOCKED; kind <= BLOOMX_WINDOW; kind++)
+/* Those of a fixed size that forget nothing. */
 #define EACH_KIND(kind) for (uint32_t kind = BLOOMX_BLOCKED; kind <= BLOOMX_CLASSIC; kind++)
-static const char *const KIND_NAMES[] __attribute__((unused)) = {"blocked", "counting", "classic"};
+static const char *const KIND_NAMES[] __attribute__((unused)) = {"blocked", "counting", "classic", "growing", "window"};
 
 /* The test runner shows this line. Returns 0. */
 static inline int skipped(const char *why) { return fprintf(stderr, "skipped: %s\n", why), 0; }
@@ -47,8 +49,8 @@ static inline int holds_range(struct bloom *filter, uint64_t first, uint64_t end
 static inline struct bloom holding(uint32_t kind, unsigned entries, uint64_t first, uint64_t end) {
   struct bloom filter;
 #ifndef LIBBLOOM_ONLY
-  if (kind != BLOOMX_CLASSIC)
-    CHECK((kind == BLOOMX_BLOCKED ? bloomx_init_blocked : bloomx_init_counting)(&filter, entries, 0.01) == 0);
+  int (*const inits[])(struct bloom *, uint64_t, double) = {bloomx_init_blocked, bloomx_init_counting, NULL, bloomx_init_growing, bloomx_init_window};
+  if (kind != BLOOMX_CLASSIC) CHECK(inits[kind](&filter, entries, 0.01) == 0);
 #endif
   if (kind == BLOOMX_CLASSIC) CHECK(bloom_init2(&filter, entries, 0.01) == 0);
   add_range(&filter, first, end);

@@ -31,7 +31,7 @@ static void planning(void) {
   REFUSED(BLOOMX_ETOOLARGE, bloomx_init_blocked(&target, UINT64_MAX, 0.01));
   REFUSED(BLOOMX_ENULL, bloomx_init(&target, NULL));
   REFUSED(BLOOMX_EUNDERSPECIFIED, bloomx_init(&target, &(struct bloomx_params){.entries = 10}));
-  REFUSED(BLOOMX_ERANGE, bloomx_init(&target, &(struct bloomx_params){.kind = 3, .entries = 10, .error = 0.1}));
+  REFUSED(BLOOMX_ERANGE, bloomx_init(&target, &(struct bloomx_params){.kind = 5, .entries = 10, .error = 0.1}));
   REFUSED(BLOOMX_ERANGE, bloomx_init(&target, &(struct bloomx_params){.entries = 10, .error = 0.1, .flags = 2}));
   REFUSED(BLOOMX_ERANGE, bloomx_init(&target, &(struct bloomx_params){.entries = 10, .error = 0.1, .reserved = {0, 1}}));
   CHECK(bloomx_plan(NULL) == BLOOMX_ENULL && bloomx_init_blocked(NULL, 10, 0.1) == BLOOMX_ENULL);
@@ -165,6 +165,42 @@ static void version_1_still_works(const char *name) {
   bloom_free(&loaded), bloom_free(&mapped);
 }
 
+static void one_key_against_many(void) {
+  enum { FILTERS = 60 };
+  struct bloom filters[FILTERS], freed = NULL_BLOOM_FILTER;
+  const struct bloom *list[FILTERS + 1];
+  uint8_t answers[FILTERS + 1] = {7};
+  static unsigned char stored[9000];
+  for (int i = 0; i < FILTERS; i++) {
+    uint32_t kind = i % 2 && i > 30 ? i % 5 : BLOOMX_BLOCKED;
+    struct bloomx_params params = {.kind = kind, .entries = 100 + i, .error = i % 17 == 5 && !kind ? 1e-20 : i / 10 % 2 ? 1e-5 : 0.1, .seed = kind ? 0 : i / 7 % 2};
+    CHECK(bloomx_init(&filters[i], &params) == 0);
+    add_range(&filters[i], i, i + 100);
+    list[i] = &filters[i];
+  }
+  CHECK(bloomx_serialize(&filters[2], stored + 1, sizeof stored - 1) > 0);
+  bloom_free(&filters[2]);
+  CHECK(bloomx_view(&filters[2], stored + 1, sizeof stored - 1) == 0);
+  list[FILTERS] = &freed;
+  CHECK(bloomx_check_each(list, FILTERS + 1, "key", 3, answers) == BLOOMX_ENOTREADY && answers[0] == 7);
+  CHECK(bloomx_check_each(NULL, 1, "key", 3, NULL) == BLOOMX_ENULL && bloomx_check_each(NULL, 0, "key", 3, NULL) == 0);
+  for (uint64_t key = 0; key < 500; key++) {
+    int64_t present = bloomx_check_each(list, FILTERS, &key, sizeof key, answers);
+    for (int i = 0; i < FILTERS; present -= answers[i++]) CHECK(answers[i] == bloom_check(&filters[i], &key, sizeof key));
+    CHECK(present == 0);
+  }
+  for (int i = 0; i < FILTERS; i++) bloom_free(&filters[i]);
+}
+
+static void a_copy_of_the_struct_survives_growth(void) {
+  struct bloom filter = holding(BLOOMX_GROWING, 1, 0, 0), copy = filter;
+  struct bloomx_stats stats;
+  add_range(&filter, 0, 100000);
+  CHECK(holds_range(&copy, 0, 100000) && bloomx_stats(&copy, &stats) == 0 && stats.kind == BLOOMX_GROWING && stats.bytes > 50 * copy.bytes);
+  CHECK(bloom_merge(&filter, &copy) == 1 && bloomx_advance(&copy) == BLOOMX_EKIND && bloom_save(&copy, "file") == 0 && file_holds("file", 0, 100000));
+  bloom_free(&copy);
+}
+
 static void in_the_callers_memory(uint32_t kind) {
   struct bloomx_params params = {.kind = kind, .entries = 1000, .error = 0.01};
   struct bloom filter;
@@ -185,11 +221,15 @@ int main(void) {
   planning();
   version_1_still_works("blocked-wide"), version_1_still_works("counting");
   entries_saturate_in_the_struct_only();
+  one_key_against_many();
+  a_copy_of_the_struct_survives_growth();
+  EVERY_KIND(kind) {
+    for (size_t count = 0; count <= 600; count += count < 20 ? 1 : 145) batches(kind, count);
+    a_bad_batch_changes_nothing(kind);
+  }
   EACH_KIND(kind) {
     a_seed_survives_a_file(kind, 0);
     a_seed_survives_a_file(kind, BLOOMX_SINGLE_WRITER);
-    for (size_t count = 0; count <= 600; count += count < 20 ? 1 : 145) batches(kind, count);
-    a_bad_batch_changes_nothing(kind);
     contents(kind);
     buffers_and_views(kind);
     in_the_callers_memory(kind);

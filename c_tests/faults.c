@@ -91,7 +91,7 @@ static void a_flipped_bit_is_refused(uint32_t kind) {
   CHECK(bloom_save(&filter, "file") == 0);
   bloom_free(&filter);
   struct bytes file = read_file("file");
-  file.data[500] ^= 4;
+  file.data[600] ^= 4;
   write_file("file", file.data, file.len);
   CHECK(bloom_load(&filter, "file") == 12 && !filter.ready);
   free(file.data);
@@ -126,7 +126,7 @@ int main(void) {
   impossible_headers_are_refused();
   a_merge_needs_equal_bits_and_hashes();
   a_replaced_file_keeps_its_attributes();
-  EACH_KIND(kind) {
+  EVERY_KIND(kind) {
     bad_arguments_get_the_error_code(kind);
     saving_no_filter_leaves_the_file(kind);
     equal_filters_give_equal_files(kind);

@@ -101,7 +101,7 @@ static int mappings_with_advice(void) {
 static void advice_ends_with_the_filter(void) {
   int before = mappings_with_advice();
   /* After the first, glibc serves blocks of this size from its heap. */
-  for (int round = 0; round < 3; round++) EACH_KIND(kind) {
+  for (int round = 0; round < 3; round++) EVERY_KIND(kind) {
     struct bloom filter = holding(kind, 3000000, 0, 0);
     bloom_free(&filter);
   }
@@ -124,7 +124,7 @@ static void no_float_error(uint32_t kind) {
 }
 
 int main(void) {
-  EACH_KIND(kind) {
+  EVERY_KIND(kind) {
     kind_in_use = kind;
     ISOLATED(on_a_stack_of(32 << 10, use_bloom_ext_h); on_a_stack_of(16 << 10, use_bloom_h_on_shared));
     ISOLATED(no_float_error(kind));

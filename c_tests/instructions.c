@@ -15,7 +15,7 @@ int main(void) {
   const int lens[] = {4, 8, 12, 13, 20, 32, 64};
   uint64_t random = 1;
   for (size_t i = 0; i < sizeof keys; i++) keys[i] = next_random(&random);
-  EACH_KIND(kind) for (int batch = 0; batch < 2; batch++) for (size_t i = 0; i < COUNT(lens); i++) {
+  EVERY_KIND(kind) for (int batch = 0; batch < 2; batch++) for (size_t i = 0; i < COUNT(lens); i++) {
     struct bloom filter = holding(kind, 2 * KEYS, 0, 1);
     for (int add = 1; add >= 0; add--) {
       measured(&filter, add, batch, lens[i]);
@@ -23,7 +23,7 @@ int main(void) {
     }
     bloom_free(&filter);
   }
-  EACH_KIND(kind) for (int by_bits = 0; by_bits < 2; by_bits++) {
+  EVERY_KIND(kind) for (int by_bits = 0; by_bits < 2; by_bits++) {
     request = (struct bloomx_params){.kind = kind, .entries = by_bits ? 0 : 1000000000, .bits = by_bits ? 1ull << 36 : 0, .error = 1e-6};
     measured(NULL, 0, 0, 0);
     printf("%s plan by %s, in units of 1,024\n", KIND_NAMES[kind], by_bits ? "bits" : "entries");

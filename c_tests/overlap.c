@@ -78,6 +78,44 @@ static void one_of_two_adds_is_new(uint32_t kind, uint32_t hashes) {
   bloom_free(&filter);
 }
 
+static void add_then_second(void) { add_range(&filter, 5000, 5003), add_second(); }
+
+/* The second call starts a new generation, or moves the hand of a window, before it adds the key. */
+static void one_of_two_adds_is_new_across_generations(uint32_t kind, uint64_t entries) {
+  struct bloom start;
+  CHECK(bloomx_init(&start, &(struct bloomx_params){.kind = kind, .entries = entries, .error = 1e-6}) == 0);
+  for (uint64_t next = 2000, len = bloomx_serialize(&start, NULL, 0); kind == BLOOMX_GROWING; next++, add_range(&start, next - 1, next)) {
+    CHECK(bloomx_copy(&filter, &start) == 0);
+    add_range(&filter, 5000, 5003);
+    int grows = (uint64_t)bloomx_serialize(&filter, NULL, 0) > len;
+    bloom_free(&filter);
+    if (grows) break;
+  }
+  for (long steps = 0, more = 1; more; steps += 1 + steps / 300) {
+    CHECK(bloomx_copy(&filter, &start) == 0);
+    /* A window may tell neither: one that sees the key in the generation before renews it. */
+    more = overlap(steps, add_first, add_then_second) && steps < 700;
+    CHECK(!more || answers[0] + answers[1] == 1 || (kind == BLOOMX_WINDOW && answers[0] && answers[1]));
+    CHECK(holds_range(&filter, key, key + 1) && (!more || holds_range(&filter, 5000, 5003)));
+    bloom_free(&filter);
+  }
+  bloom_free(&start);
+}
+
+static void advance(void) { CHECK(bloomx_advance(&filter) == 0); }
+static void advance_and_renew(void) { advance(), add_key(); }
+
+/* A helper that resumes late must not clear a block that is in use again. */
+static void a_late_clear_costs_no_key(void) {
+  CHECK(bloomx_init_window(&filter, 10, 0.01) == 0);
+  for (long steps = 0, more = 1; more; steps++) {
+    add_key(), advance(), advance(), advance();
+    more = overlap(steps, advance, advance_and_renew);
+    CHECK(!more || holds_range(&filter, key, key + 1));
+  }
+  bloom_free(&filter);
+}
+
 static void all_protocols(void) {
   for (uint32_t hashes = 16; hashes <= 128; hashes *= 2) one_of_two_removals_succeeds(hashes);
   for (uint64_t crowd = 0; crowd < 4; crowd++) a_count_that_moves_is_never_missed(crowd, move_the_count);
@@ -97,6 +135,9 @@ int main(void) {
   all_protocols();
   CHECK(pthread_create(&thread, NULL, idle, NULL) == 0 && pthread_join(thread, NULL) == 0);
   all_protocols();
+  one_of_two_adds_is_new_across_generations(BLOOMX_GROWING, 1);
+  one_of_two_adds_is_new_across_generations(BLOOMX_WINDOW, 8);
+  a_late_clear_costs_no_key();
   for (uint32_t hashes = 8; hashes <= 24; hashes += 16) one_of_two_adds_is_new(BLOOMX_CLASSIC, hashes), one_of_two_adds_is_new(BLOOMX_BLOCKED, hashes);
   return 0;
 }

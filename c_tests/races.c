@@ -12,7 +12,8 @@ static void *call_everything(void *name) {
   int64_t len = bloomx_serialize(&filter, NULL, 0);
   void *buffer = malloc(len);
   for (uint64_t round = 0; round < 30; round++) {
-    add_range(&filter, 20 * round, 20 * round + 20);
+    add_range(&filter, 2000 * round, 2000 * round + 2000);
+    bloomx_advance(&filter);
     CHECK(bloom_check(&filter, "key", 3) >= 0 && bloomx_stats(&filter, &stats) == 0);
     CHECK(bloomx_add_many(&filter, keys, 8, COUNT(keys), NULL) >= 0 && bloomx_check_many(&filter, keys, 8, COUNT(keys), NULL) >= 0);
     bloomx_remove(&filter, keys, 8);
@@ -27,7 +28,7 @@ static void *call_everything(void *name) {
 }
 
 int main(void) {
-  EACH_KIND(kind) {
+  EVERY_KIND(kind) {
     pthread_t thread;
     filter = holding(kind, 1000, 0, 0), other = holding(kind, 1000, 0, 100);
     CHECK(pthread_create(&thread, NULL, call_everything, "theirs") == 0);

@@ -97,6 +97,18 @@ static void without_memory(uint32_t kind) {
   bloom_free(&filter);
 }
 
+static void a_filter_that_cannot_grow_loses_nothing(void) {
+  struct bloom filter = holding(BLOOMX_GROWING, 1, 0, 0);
+  struct bloomx_stats stats;
+  allocations = 0;
+  add_range(&filter, 0, 5000);
+  allocations = -1;
+  CHECK(holds_range(&filter, 0, 5000) && bloomx_stats(&filter, &stats) == 0 && stats.error > 0.1 && stats.overfull);
+  add_range(&filter, 5000, 10000);
+  CHECK(holds_range(&filter, 0, 10000) && bloomx_stats(&filter, &stats) == 0 && stats.bytes > 2 * filter.bytes);
+  bloom_free(&filter);
+}
+
 static void a_huge_claim_reserves_nothing(void) {
   struct bloom filter = holding(BLOOMX_CLASSIC, 1000, 0, 0);
   uint64_t claim = 1ull << 36;
@@ -151,6 +163,7 @@ static void on_a_full_disk(uint32_t kind) {
 
 int main(void) {
   a_huge_claim_reserves_nothing();
+  a_filter_that_cannot_grow_loses_nothing();
   EACH_KIND(kind) {
     without_memory(kind);
     for (lacks_unnamed_files = 0; lacks_unnamed_files < 2; lacks_unnamed_files++) on_a_full_disk(kind);

@@ -83,7 +83,9 @@ static void *add_all_keys(void *unused) {
 static void one_thread_is_told_new(uint32_t kind) {
   for (int round = 0; round < 10; round++) {
     pthread_t thread;
-    shared = holding(kind, 200 * KEYS, 0, 0), told_new = 0;
+    told_new = 0;
+    /* A growing filter starts a new generation on the way. */
+    CHECK(bloomx_init(&shared, &(struct bloomx_params){.kind = kind, .entries = kind == BLOOMX_GROWING ? 1 : 200 * KEYS, .error = kind == BLOOMX_GROWING ? 1e-12 : 0.01}) == 0);
     CHECK(pthread_create(&thread, NULL, add_all_keys, NULL) == 0);
     add_all_keys(NULL);
     CHECK(pthread_join(thread, NULL) == 0 && told_new == KEYS);
@@ -126,8 +128,8 @@ int main(void) {
   pthread_barrier_init(&barrier, NULL, 2);
   EACH_KIND(kind) two_processes_add(kind);
   two_processes_share_an_array_set_by_hand();
-  EACH_KIND(kind) if (kind != BLOOMX_COUNTING) one_thread_is_told_new(kind);
+  EVERY_KIND(kind) if (kind != BLOOMX_COUNTING) one_thread_is_told_new(kind);
   EACH_KIND(kind) saves_and_forks_beside_a_writer(kind);
-  EACH_KIND(kind) two_threads_add(kind);
+  EVERY_KIND(kind) two_threads_add(kind);
   return 0;
 }

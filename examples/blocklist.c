@@ -39,6 +39,27 @@ static struct bloomx_key *split_lines(char *text, size_t *count) {
   return keys;
 }
 
+static int compare_keys(const void *one, const void *other) {
+  const struct bloomx_key *a = one, *b = other;
+  return a->len != b->len ? (a->len > b->len) - (a->len < b->len) : memcmp(a->data, b->data, a->len);
+}
+
+/* A filter is sized for distinct keys. Returns how many there are, and moves them to the front. */
+static size_t drop_repeats(struct bloomx_key *keys, size_t count) {
+  size_t distinct = 1;
+  qsort(keys, count, sizeof *keys, compare_keys);
+  for (size_t i = 1; i < count; i++)
+    if (compare_keys(&keys[distinct - 1], &keys[i])) keys[distinct++] = keys[i];
+  return distinct;
+}
+
+/* Back to back again, so that the times are not those of fetching the keys. */
+static char *gather(struct bloomx_key *keys, size_t count, size_t most_bytes) {
+  char *text = resize(NULL, most_bytes), *end = text;
+  for (size_t i = 0; i < count; end += keys[i++].len) keys[i].data = memcpy(end, keys[i].data, keys[i].len);
+  return text;
+}
+
 /* Nothing here depends on the kind of filter. */
 static void measure(const char *name, struct bloom *filter, const struct bloomx_key *keys, size_t count) {
   double start = nanoseconds();
@@ -69,7 +90,10 @@ int main(int argc, char **argv) {
   struct bloomx_key *keys = split_lines(text, &count);
   if (count == 0) fail(argv[1], "holds no key");
 
-  printf("%zu keys, at a requested error of %g%%\n", count, 100 * ERROR_RATE);
+  size_t lines = count;
+  count = drop_repeats(keys, count);
+  char *gathered = gather(keys, count, len);
+  printf("%zu distinct keys in %zu lines, at a requested error of %g%%\n", count, lines, 100 * ERROR_RATE);
   printf("%-8s %10s %16s %9s %9s %15s\n", "filter", "bytes", "false positives", "ns/add", "ns/check", "ns/batch check");
   struct bloom filter;
   if (bloom_init2(&filter, count < LIBBLOOM_LEAST_ENTRIES ? LIBBLOOM_LEAST_ENTRIES : count, ERROR_RATE)) fail("bloom_init2", "out of memory");
@@ -78,5 +102,6 @@ int main(int argc, char **argv) {
   measure("blocked", &filter, keys, count);
   free(keys);
   free(text);
+  free(gathered);
   return 0;
 }

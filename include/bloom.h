@@ -112,7 +112,8 @@ int bloom_load(struct bloom *bloom, char *filename);
 /**
  * Adds every key of `bloom_src` to `bloom_dest`.
  *
- * Returns 0, 1 if the two differ in kind, size or seed (if classic, in any parameter), or -1 if either is not ready or
+ * Returns 0, 1 if the two differ in kind, size or seed (if classic, in any parameter), or are growing
+ * filters or windows, or -1 if either is not ready or
  * `bloom_dest` is read-only.
  */
 int bloom_merge(struct bloom *bloom_dest,

@@ -1,4 +1,4 @@
-//! Classic, cache-blocked and counting Bloom filters behind one type, with one law: no false negative.
+//! Five kinds of Bloom filter behind one type, with one law: no false negative.
 //!
 //! ```
 //! use bloom::Filter;

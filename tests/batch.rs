@@ -3,7 +3,7 @@
 mod common;
 
 use bloom::{Error, Filter, Kind};
-use common::{KINDS, array, empty, random_bytes};
+use common::{ALL_KINDS, array, empty, random_bytes};
 
 /// Adds the first keys and checks all, by loop in one filter and by batch in the other.
 fn compare(
@@ -50,7 +50,7 @@ fn batches_equal_loops() {
         (8_000_000, 1e-2),
         (1_500_000, 1e-12),
     ];
-    for (kind, (entries, error)) in KINDS.into_iter().flat_map(|kind| plans.map(|plan| (kind, plan))) {
+    for (kind, (entries, error)) in ALL_KINDS.into_iter().flat_map(|kind| plans.map(|plan| (kind, plan))) {
         let (looped, mut batched) = (empty(kind, entries, error), empty(kind, entries, error));
         for len in [1, 3, 4, 7, 8, 13, 16, 20, 32, 33, 64, 129, 300].map(Some).into_iter().chain([None; 6]) {
             for count in [0, 1, 23, 24, 49, 96, 385, random.usize(..1500)] {
@@ -76,7 +76,7 @@ fn batches_equal_loops() {
 #[test]
 fn a_batch_of_many_chunks_equals_a_loop() {
     let keys: Vec<_> = (0..60_000_u64).map(|key| (key % 35_000).to_le_bytes().to_vec()).collect();
-    for kind in KINDS {
+    for kind in ALL_KINDS {
         compare(&empty(kind, 50_000, 0.01), &mut empty(kind, 50_000, 0.01), &keys, Some(8), false);
     }
 }
@@ -105,4 +105,18 @@ fn the_expected_instruction_set_runs() {
     let limit = offered.iter().position(|(name, _)| std::env::var("BLOOM_ISA").is_ok_and(|wanted| wanted == *name));
     let best = offered[limit.unwrap_or(0)..].iter().find(|(_, offered)| *offered).unwrap();
     assert_eq!(bloom::instruction_set(), best.0);
+}
+
+#[test]
+fn one_key_against_many_filters_equals_a_loop() {
+    let kinds = [Kind::Blocked; 5].into_iter().chain(ALL_KINDS).cycle();
+    let filters: Vec<_> =
+        kinds.zip(0..40).map(|(kind, first)| common::holding(kind, 100, 0.1, first..first + 50)).collect();
+    let (list, mut answers) = (Vec::from_iter(&filters), [false; 40]);
+    for key in (0..200_u64).map(u64::to_le_bytes) {
+        let present = Filter::check_each(&list, key, Some(&mut answers));
+        assert!(filters.iter().map(|filter| filter.check(key)).eq(answers));
+        assert_eq!(present, Ok(answers.iter().filter(|&&answer| answer).count()));
+    }
+    assert_eq!(Filter::check_each(&list, "key", Some(&mut answers[1..])), Err(Error::BadLength));
 }

@@ -29,6 +29,7 @@ programs!(
     guest,
     guest_extensions,
     guest_saves,
+    live,
     overlap,
     own_names,
     scarcity,

@@ -23,8 +23,20 @@ fn the_pinned_files_open_answer_the_same_and_are_written_the_same() {
         ("v2-counting-32-overflowed", params(Kind::Counting, 50, 0.5, 5120, 32).seed(42)),
         ("v2-counting-64", params(Kind::Counting, 50, 1e-9, 20_480, 64)),
         ("v2-counting-128", params(Kind::Counting, 100, 1e-25, 102_400, 128)),
+        ("v2-growing", params(Kind::Growing, 1, 0.5, 12_288, 8)),
+        ("v2-window", params(Kind::Window, 150, 0.5, 4096, 16)),
     ] {
         assert_pinned(name, &params.plan().unwrap());
+    }
+}
+
+#[test]
+fn a_pinned_filter_of_several_generations_and_a_pinned_live_file_open() {
+    for (name, keys) in [("v2-growing-grown", 0..9000_u64), ("v2-live", 0..100)] {
+        let path = in_project(&format!("tests/data/{name}.bloom"));
+        let (file, loaded) = (fs::read(&path).unwrap(), Filter::load(&path).unwrap());
+        assert!(holds_all(&loaded, keys));
+        assert!((0..20_000_u64).map(u64::to_le_bytes).all(|key| loaded.check(key) == page::check(&file, &key)));
     }
 }
 

@@ -52,7 +52,8 @@ fn blocklist_reads_files_as_users_have_them() {
     };
     let clean: String = (0..1500).map(|number| format!("10.0.{}.{}\n", number / 256, number % 256)).collect();
     let expected = findings(&clean);
-    assert!(expected.len() == 4 && expected[0].starts_with("1500keys"));
+    assert!(expected.len() == 4 && expected[0].starts_with("1500distinctkeys"));
+    assert_eq!(findings(&clean.repeat(10)), expected);
     for variant in
         [clean.replace('\n', "\r\n"), clean.replace('\n', " \t\n\n"), format!("\u{feff}{}", clean.trim_end())]
     {
@@ -62,6 +63,20 @@ fn blocklist_reads_files_as_users_have_them() {
         let output = run(text);
         assert!(!output.status.success() && String::from_utf8(output.stderr).unwrap().contains(cause));
     }
+}
+
+#[test]
+fn dedupe_drops_repeats_for_good_or_within_a_window() {
+    let program = example("dedupe");
+    let run = |arguments: &[&str], text: &str| {
+        let input = program.folder.path().join("input");
+        fs::write(&input, text).unwrap();
+        output_of(program.command().args(arguments).stdin(fs::File::open(input).unwrap()))
+    };
+    let lines: String = (0..50_000).map(|number| format!("line {number}\n")).collect();
+    assert!(run(&[], &lines.repeat(2)) == lines && run(&["50000"], &lines.repeat(2)) == lines);
+    assert!(run(&["30000"], &lines.repeat(2)) == lines.repeat(2));
+    assert_eq!(run(&[], "\u{feff}a\r\nb\na\n\n\r\nb"), "\u{feff}a\r\nb\n\n");
 }
 
 #[test]

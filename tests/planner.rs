@@ -3,7 +3,7 @@
 mod common;
 
 use bloom::{Error, Filter, Kind, Params, Plan};
-use common::{KINDS, most_hits};
+use common::{ALL_KINDS, KINDS, most_hits};
 
 fn classic() -> Params {
     Params::new(Kind::Classic)
@@ -63,7 +63,7 @@ fn any_two_parameters_give_a_plan_that_plans_again() {
 
 #[test]
 fn each_refusal_names_its_cause() {
-    for kind in KINDS {
+    for kind in ALL_KINDS {
         let params = Params::new(kind);
         let refusals = [
             (params, Error::Underspecified),
@@ -99,7 +99,7 @@ fn blocked_plans_reach_the_extremes() {
 #[test]
 fn no_request_panics() {
     let mut random = fastrand::Rng::with_seed(6);
-    for kind in KINDS.into_iter().cycle().take(600) {
+    for kind in ALL_KINDS.into_iter().cycle().take(1000) {
         let mut params = Params::new(kind);
         let mut number = || random.bool().then(|| random.u64(..) >> random.u32(..64));
         params = number().map_or(params, |entries| params.entries(entries));

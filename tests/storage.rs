@@ -6,13 +6,13 @@ use std::io::{self, Write};
 use std::{fs, iter};
 
 use bloom::{Error, Filter, Kind, Params, View};
-use common::{KINDS, empty, holding, holds_all, same_keys, stored};
+use common::{ALL_KINDS, KINDS, empty, holding, holds_all, same_keys, stored};
 
 #[test]
 fn every_way_out_gives_the_same_bytes_and_every_way_in_the_same_filter() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("filter");
-    for (kind, entries) in KINDS.into_iter().flat_map(|kind| [10, 1000, 700_000].map(|entries| (kind, entries))) {
+    for (kind, entries) in ALL_KINDS.into_iter().flat_map(|kind| [10, 1000, 700_000].map(|entries| (kind, entries))) {
         let filter = holding(kind, entries, 0.01, 0..entries.min(5000));
         let (bytes, mut streamed) = (stored(&filter), Vec::new());
         filter.save(&path).unwrap();
@@ -22,7 +22,7 @@ fn every_way_out_gives_the_same_bytes_and_every_way_in_the_same_filter() {
         for loaded in
             [Filter::load(&path).unwrap(), Filter::deserialize(&bytes).unwrap(), Filter::read_from(&bytes[..]).unwrap()]
         {
-            assert!(stored(&loaded) == bytes && loaded.merge(&filter).is_ok());
+            assert!(stored(&loaded) == bytes && loaded.merge(&filter).is_ok() == KINDS.contains(&kind));
         }
         let misaligned = [&[0], &bytes[..]].concat();
         for view in [
@@ -94,7 +94,7 @@ fn open(bytes: &[u8], path: &std::path::Path) -> Result<Vec<u8>, Error> {
 #[test]
 fn every_truncation_and_flipped_bit_is_refused_or_changes_nothing() {
     let file = tempfile::NamedTempFile::new_in("/dev/shm").unwrap();
-    for kind in KINDS {
+    for kind in ALL_KINDS {
         let bytes = stored(&holding(kind, 30, 0.01, 0..30));
         for len in 0..bytes.len() {
             assert_eq!(open(&bytes[..len], file.path()), Err(Error::Truncated), "{kind:?} cut to {len}");

@@ -6,13 +6,13 @@ FUZZ_SECONDS ?= 600
 
 CARGO_TEST = MAKEFLAGS= BLOOM_BUILD=$(abspath $(BUILD)) $(CARGO) test --locked $(CARGO_TARGET)
 # These depend on the instruction set, and so run again on each lower one.
-KERNEL_TESTS := --lib $(addprefix --test ,batch counting version1 formats sets threads c_programs) -- --skip crash --skip scarcity --skip guest_saves
+KERNEL_TESTS := --lib $(addprefix --test ,batch counting generations version1 formats sets threads c_programs) -- --skip crash --skip scarcity --skip guest_saves
 LOWER_ISAS := $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),avx2) portable
 # scarcity.c has its own malloc, the guests leave their filters to exit, and valgrind would slow
 # crash.c until no kill hit a save.
 VALGRIND := UNDER_VALGRIND=1 valgrind --quiet --error-exitcode=99 --leak-check=full --errors-for-leak-kinds=definite --fair-sched=yes
 
-.PHONY: test test-instructions record-instructions test-differential test-long test-consumers test-shadowsocks headers lint fuzz
+.PHONY: test test-mpi test-instructions record-instructions test-differential test-long test-consumers test-shadowsocks headers lint fuzz
 
 test: all
 	$(CARGO_TEST)
@@ -20,7 +20,7 @@ test: all
 
 test-differential: all $(LIBBLOOM)
 	LIBBLOOM=$(abspath $(LIBBLOOM)) $(CARGO_TEST) --test differential -- --ignored
-	BLOOM_RUNNER="$(VALGRIND)" $(CARGO_TEST) --test c_programs -- --skip crash --skip scarcity --skip guest
+	BLOOM_RUNNER="$(VALGRIND)" $(CARGO_TEST) --test c_programs -- --skip crash --skip scarcity --skip guest --skip live
 
 test-instructions: all
 	$(CARGO_TEST) --test instructions -- --ignored
@@ -29,7 +29,11 @@ record-instructions:
 	BLOOM_RECORD=1 $(MAKE) test-instructions
 
 test-long:
-	$(CARGO_TEST) --release --test accuracy --test counting --test structured_keys --test sets --test storage -- --ignored --nocapture --test-threads 2
+	$(CARGO_TEST) --release --test accuracy --test counting --test generations --test structured_keys --test sets --test storage -- --ignored --nocapture --test-threads 2
+
+test-mpi: $(BUILD)/libbloom.a
+	mpicc $(CFLAGS) $(WARNINGS) -Iinclude examples/reduce.c $< -lm -o $(BUILD)/reduce
+	mpirun --allow-run-as-root --oversubscribe --mca btl self,vader -n 2 $(BUILD)/reduce
 
 test-consumers: all
 	$(CARGO_TEST) --test consumers -- --ignored

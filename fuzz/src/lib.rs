@@ -32,7 +32,8 @@ pub fn exercise<A>(opened: &Filter<'_, A>, input: &[u8]) {
     keys[..4].iter().for_each(|key| _ = filter.add(key));
     filter.add_keys(&keys[4..], None).unwrap();
     // A classic header may hold a NaN, which equals nothing.
-    assert_eq!(filter.merge(opened).is_ok(), !opened.plan().error().is_nan());
+    let merges = !opened.plan().error().is_nan() && !matches!(opened.plan().kind(), Kind::Growing | Kind::Window);
+    assert_eq!(filter.merge(opened).is_ok(), merges);
     if filter.plan().kind() == Kind::Counting {
         filter.add("passing");
         assert_eq!(filter.remove("passing"), Ok(true));
@@ -43,5 +44,7 @@ pub fn exercise<A>(opened: &Filter<'_, A>, input: &[u8]) {
     }
     let mut stored = Vec::new();
     filter.write_to(&mut stored).unwrap();
-    assert_eq!(Filter::deserialize(&stored).unwrap().check_keys(&keys, None), Ok(keys.len()));
+    // A window may be as short as one key.
+    let held = if filter.plan().kind() == Kind::Window { &keys[keys.len() - 1..] } else { &keys };
+    assert_eq!(Filter::deserialize(&stored).unwrap().check_keys(held, None), Ok(held.len()));
 }

@@ -11,5 +11,11 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         assert_eq!(loaded.as_ref().err(), mapped.as_ref().err());
         loaded.iter().for_each(|filter| exercise(filter, input));
         mapped.iter().for_each(|view| exercise(view, input));
+        drop(mapped);
+        // SAFETY: as above.
+        if let Ok(live) = unsafe { bloom::Filter::open(&file, None) } {
+            live.add("live");
+            assert!(loaded.is_ok() && bloom::Filter::load(&file).unwrap().check("live"));
+        }
     }
 });

@@ -21,10 +21,41 @@ impl<'a, S: Copy, const VECTORS: usize> Blocks<'a, S, VECTORS> {
     }
 
     #[inline(always)]
+    pub fn array(self) -> Array<'a, S> {
+        self.0
+    }
+
+    #[inline(always)]
+    pub fn count(self) -> usize {
+        self.0.len / Self::BYTES
+    }
+
+    /// The number of the block that `word` picks.
+    #[inline(always)]
+    pub fn index_of(self, word: u64) -> usize {
+        fastrange(word, self.0.len as u64) as usize / Self::BYTES
+    }
+
+    /// An index past the end counts as the last.
+    #[inline(always)]
+    pub fn get(self, index: usize) -> Block<'a, S, VECTORS> {
+        // SAFETY: the block is in the array.
+        Block(unsafe { Vector::at(self.0.start.add(index.min(self.count() - 1) * Self::BYTES)) })
+    }
+
+    #[inline(always)]
     pub fn pick(self, word: u64) -> Block<'a, S, VECTORS> {
         let offset = fastrange(word, self.0.len as u64) as usize & !(Self::BYTES - 1);
         // SAFETY: the block starts in the array, which holds only whole ones.
         Block(unsafe { Vector::at(self.0.start.add(offset)) })
+    }
+}
+
+impl<'a, S: Copy> Array<'a, S> {
+    #[inline(always)]
+    pub fn first_line(self) -> Option<Block<'a, S, 2>> {
+        // SAFETY: the line is in the array.
+        (self.len >= 2 * VECTOR_BYTES).then(|| Block(unsafe { Vector::at(self.start) }))
     }
 }
 
@@ -37,6 +68,13 @@ impl<'a, S, const VECTORS: usize> Block<'a, S, VECTORS> {
     pub fn vector(self, index: usize) -> Vector<'a, S> {
         // SAFETY: that is in the block.
         unsafe { Vector::at(self.0.start.add(index % VECTORS * VECTOR_BYTES)) }
+    }
+
+    /// One of its 64-bit words, read before all that follows.
+    #[inline(always)]
+    pub fn word(&self, index: usize) -> u64 {
+        // SAFETY: that is in the block.
+        unsafe { shared::load_acquire(self.0.start.as_ptr().add(index % (4 * VECTORS) * 8)) }
     }
 }
 
@@ -57,6 +95,21 @@ impl<'a, S: Stores, const VECTORS: usize> Block<'a, S, VECTORS> {
     #[inline(always)]
     pub fn atomic(self) -> Block<'a, Atomic, VECTORS> {
         Block(Vector { start: self.0.start, array: PhantomData })
+    }
+
+    /// Returns the word as it was.
+    #[inline(always)]
+    pub fn change_word(self, index: usize, change: impl Fn(u64) -> u64) -> u64 {
+        loop {
+            let old = self.word(index);
+            if self.replace::<8>(8 * index, old, change(old)) {
+                return old;
+            }
+        }
+    }
+
+    pub fn set_word(self, index: usize, value: u64) {
+        self.change_word(index, |_| value);
     }
 
     /// Replaces the cell of `WIDTH` bytes at `offset`, unless it no longer holds `old`.

@@ -1,7 +1,7 @@
 //! What lies in front of an array: the header of its file, without the checksums.
 //!
 //! ```text
-//! ... fields and secrets | epoch: 4 bytes | 2 unused | how to free the block: 2 | array
+//! link to annexes | ... fields and secrets | epoch: 4 bytes | 2 unused | how to free the block: 2 | array
 //! ```
 
 use core::marker::PhantomData;
@@ -20,16 +20,17 @@ pub struct Frame<'a> {
     array: NonNull<u8>,
     len: usize,
     writable: bool,
+    on_heap: bool,
     memory: PhantomData<&'a u8>,
 }
 
 impl<'a> Frame<'a> {
     /// # Safety
     /// `len` bytes before `array` are valid, and only the tail of them changes. If `writable`,
-    /// they are so, and `array` is on a cache line.
+    /// they are so, and `array` is on a cache line. If `on_heap`, the frame is that of a [`Heap`](super::Heap).
     #[inline(always)]
-    pub(super) unsafe fn new(array: NonNull<u8>, len: usize, writable: bool) -> Self {
-        Self { array, len, writable, memory: PhantomData }
+    pub(super) unsafe fn new(array: NonNull<u8>, len: usize, writable: bool, on_heap: bool) -> Self {
+        Self { array, len, writable, on_heap, memory: PhantomData }
     }
 
     /// What lies just before the tail.
@@ -38,6 +39,12 @@ impl<'a> Frame<'a> {
         let size = size_of::<T>() + TAIL_BYTES;
         // SAFETY: that is in the frame and does not change. `T` takes any bytes, at any address.
         (size <= self.len).then(|| unsafe { self.array.sub(size).cast().as_ref() })
+    }
+
+    /// The array, if it is framed and on the heap.
+    #[inline(always)]
+    pub(super) fn heap_array(self) -> Option<NonNull<u8>> {
+        self.on_heap.then_some(self.array)
     }
 
     fn word(self) -> Option<&'a AtomicU32> {

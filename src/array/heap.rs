@@ -61,7 +61,7 @@ impl Heap {
     }
 
     #[inline]
-    fn is_framed(&self) -> bool {
+    pub(super) fn is_framed(&self) -> bool {
         self.owner != Owner::Heap
     }
 

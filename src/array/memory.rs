@@ -3,13 +3,14 @@
 use core::marker::PhantomData;
 use core::ptr::NonNull;
 
+use super::annex::release_annexes;
 use super::frame::TAIL_BYTES;
 use super::heap::release;
 use super::{Array, Frame, ReadOnly, Sharing, Writable};
 use crate::{Error, sys};
 
 /// A framed array starts on a cache line, and has this much room in front of it.
-const FRAME_BYTES: usize = 128;
+pub(super) const FRAME_BYTES: usize = 136;
 const LINE_BYTES: usize = 64;
 /// Every page size is a multiple of this, and every header is shorter.
 const SMALLEST_PAGE: usize = 4096;
@@ -69,9 +70,14 @@ impl<A> Memory<'_, A> {
     }
 
     #[inline(always)]
+    fn is_framed_heap(&self) -> bool {
+        matches!(self.owner, Owner::FramedHeap | Owner::FramedPages)
+    }
+
+    #[inline(always)]
     pub fn frame(&self) -> Frame<'_> {
         // SAFETY: `from_raw` was promised the frame.
-        unsafe { Frame::new(self.start, self.frame_len, false) }
+        unsafe { Frame::new(self.start, self.frame_len, false, self.is_framed_heap()) }
     }
 
     #[inline(always)]
@@ -89,21 +95,45 @@ impl<'a> Memory<'a, Writable> {
     /// A [`Memory::frame`] whose epoch can be claimed.
     pub fn writable_frame(&self) -> Frame<'_> {
         // SAFETY: as there, and a writable array with a frame is on a cache line.
-        unsafe { Frame::new(self.start, self.frame_len, true) }
+        unsafe { Frame::new(self.start, self.frame_len, true, self.is_framed_heap()) }
     }
 
-    /// A zeroed array in the caller's buffer, which other processes may share. `header` is for the
-    /// frame, and is empty if there is to be none.
+    /// A zeroed, framed array in the caller's buffer, which other processes may share.
     pub fn within(buffer: &'a mut [u8], len: usize, header: &[u8]) -> Result<Self, Error> {
-        let framed = !header.is_empty();
-        let buffer = buffer.get_mut(..Self::footprint(len, framed)).ok_or(Error::BufferTooSmall)?;
+        let buffer = buffer.get_mut(..Self::footprint(len, true)).ok_or(Error::BufferTooSmall)?;
         buffer.fill(0);
-        let base = NonNull::from(buffer).cast();
-        // SAFETY: the footprint leaves room for the offset, and the borrow keeps all others out.
-        unsafe {
-            let frame_len = if framed { put_frame(base, header, Owner::Caller) } else { 0 };
-            Ok(Self::from_raw(base.add(array_offset(base, framed)), len, frame_len, Owner::Caller, Sharing::Processes))
+        // SAFETY: the buffer has the footprint.
+        let frame_len = unsafe { put_frame(NonNull::from(&mut *buffer).cast(), header, Owner::Caller) };
+        Self::already_within(buffer, len, frame_len)
+    }
+
+    /// The array that [`Memory::within`] made.
+    pub fn already_within(buffer: &'a mut [u8], len: usize, frame_len: usize) -> Result<Self, Error> {
+        let base = NonNull::from(buffer.get_mut(..Self::footprint(len, true)).ok_or(Error::BufferTooSmall)?).cast();
+        // SAFETY: the footprint leaves room for the frame and the offset, and the borrow keeps all others out.
+        Ok(unsafe {
+            Self::from_raw(
+                base.add(array_offset(base, true)),
+                len,
+                frame_len.min(FRAME_BYTES),
+                Owner::Caller,
+                Sharing::Processes,
+            )
+        })
+    }
+
+    /// What would be the frame of such an array, without its tail.
+    pub fn front_of(buffer: &[u8]) -> Option<&[u8]> {
+        buffer.get(..array_offset(NonNull::from(buffer).cast(), true) - TAIL_BYTES)
+    }
+
+    /// Only for a mapped file.
+    pub fn sync(&self) -> Result<(), Error> {
+        if self.owner != Owner::Mapping {
+            return Err(Error::WrongKind);
         }
+        // SAFETY: the mapping starts with the header.
+        sys::sync_mapping(unsafe { self.start.sub(self.frame_len) }, self.frame_len + self.len)
     }
 }
 
@@ -143,14 +173,9 @@ impl<A> Drop for Memory<'_, A> {
         unsafe {
             match self.owner {
                 Owner::Heap => sys::free(start),
-                // The frame tells the two apart, since the tag in C's struct does not.
                 Owner::FramedHeap | Owner::FramedPages => {
-                    let [has_own_pages, offset] = start.sub(2).cast::<[u8; 2]>().read();
-                    release(
-                        start.sub(offset.into()),
-                        self.len,
-                        if has_own_pages == 1 { Owner::FramedPages } else { Owner::FramedHeap },
-                    );
+                    release_annexes(start);
+                    release_framed(start, self.len);
                 }
                 Owner::Caller => {}
                 Owner::Mapping => {
@@ -162,9 +187,9 @@ impl<A> Drop for Memory<'_, A> {
     }
 }
 
-/// Where the array starts in a block at `base`: below 192.
+/// Where the array starts in a block at `base`: below 200.
 pub(super) fn array_offset(base: NonNull<u8>, framed: bool) -> usize {
-    if framed { FRAME_BYTES + base.addr().get().wrapping_neg() % LINE_BYTES } else { 0 }
+    if framed { FRAME_BYTES + base.addr().get().wrapping_add(FRAME_BYTES).wrapping_neg() % LINE_BYTES } else { 0 }
 }
 
 /// Writes the frame into a block, and returns its length. `header` is without its seal.
@@ -173,12 +198,25 @@ pub(super) fn array_offset(base: NonNull<u8>, framed: bool) -> usize {
 /// The block at `base` is writable, and has the footprint of a framed array.
 #[inline]
 pub(super) unsafe fn put_frame(base: NonNull<u8>, header: &[u8], owner: Owner) -> usize {
-    let (offset, len) = (array_offset(base, true), header.len().min(FRAME_BYTES - TAIL_BYTES));
+    let (offset, len) = (array_offset(base, true), header.len().min(FRAME_BYTES - 2 * TAIL_BYTES));
     // SAFETY: the offset is at least `FRAME_BYTES`.
     unsafe {
+        base.add(offset - FRAME_BYTES).cast().write(core::ptr::null_mut::<u8>());
         let tail = base.add(offset - TAIL_BYTES);
         tail.sub(len).copy_from_nonoverlapping(NonNull::from(header).cast(), len);
         tail.cast().write([0, 0, 0, 0, 0, 0, u8::from(owner == Owner::FramedPages), offset as u8]);
     }
     len + TAIL_BYTES
+}
+
+/// The frame tells `FramedHeap` from `FramedPages`, since the tag in C's struct does not.
+///
+/// # Safety
+/// `array` is framed, on the heap and `len` bytes long, and is not used again.
+pub(super) unsafe fn release_framed(array: NonNull<u8>, len: usize) {
+    // SAFETY: the caller's promise; `put_frame` wrote the two bytes.
+    unsafe {
+        let [has_own_pages, offset] = array.sub(2).cast::<[u8; 2]>().read();
+        release(array.sub(offset.into()), len, if has_own_pages == 1 { Owner::FramedPages } else { Owner::FramedHeap });
+    }
 }

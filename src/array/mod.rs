@@ -5,6 +5,7 @@
 
 #![allow(unsafe_code)]
 
+mod annex;
 mod bits;
 mod blocks;
 mod bulk;
@@ -17,6 +18,7 @@ mod stores;
 use core::marker::PhantomData;
 use core::ptr::NonNull;
 
+pub use annex::Chunks;
 pub use bits::{Bit, Bits, EightBits};
 pub use blocks::{Block, Blocks, Vector};
 pub use bulk::{BitAnd, BitOr, Combine, combine};

@@ -40,6 +40,10 @@ pub enum Chosen<'a> {
 }
 
 impl Memory<'_, Writable> {
+    pub fn atomic_array(&self) -> Array<'_, Atomic> {
+        Array { start: self.start(), len: self.array().len, stores: PhantomData }
+    }
+
     /// The choice holds only until the caller's code runs again, since that may start a thread.
     #[inline(always)]
     pub fn choose_stores(&self, sharing: Sharing) -> Chosen<'_> {

@@ -5,7 +5,7 @@ errors! {
     OutOfRange, ERANGE, -3, "entries, error or hashes are out of range, or a kind, flag or reserved field is unknown";
     BadLength, ELENGTH, -4, "the lengths overflow or do not fit each other";
     NoMemory, ENOMEM, -5, "out of memory";
-    WrongKind, EKIND, -6, "wrong kind of filter: only counting ones remove, and classic ones take no seed";
+    WrongKind, EKIND, -6, "this kind of filter cannot do that";
     ReadOnly, EREADONLY, -7, "the filter is read-only: a view or a mapped file";
     Mismatch, EMISMATCH, -8, "the filters differ in kind, size or seed";
     Underspecified, EUNDERSPECIFIED, -9, "too few parameters: give two of entries, error and bits, or bits and hashes";

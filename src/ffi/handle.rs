@@ -64,7 +64,7 @@ pub unsafe fn to_write<'a>(handle: *const bloom) -> Result<Lent<'a, Writable>, E
     unsafe {
         let handle = handle.as_ref().ok_or(Error::Null)?;
         let tag = Tag(handle.ready);
-        if tag.has(Tag::READ_ONLY) { Err(Error::ReadOnly) } else { handle.lend(tag) }
+        if tag.has(Tag::READ_ONLY) && !tag.has(Tag::LIVE) { Err(Error::ReadOnly) } else { handle.lend(tag) }
     }
 }
 
@@ -85,7 +85,14 @@ impl bloom {
     /// Takes over a writable filter.
     #[inline]
     pub(super) fn hold(&mut self, filter: Filter<'_>, one_writer: bool) {
-        self.describe(filter, if one_writer { Tag::ONE_WRITER } else { 0 });
+        let flags = if filter.memory.owner() == Owner::Mapping {
+            Tag::LIVE
+        } else if one_writer {
+            Tag::ONE_WRITER
+        } else {
+            0
+        };
+        self.describe(filter, flags);
     }
 
     /// Takes over a view.
@@ -117,6 +124,8 @@ impl bloom {
         let tag = Tag(core::mem::take(&mut self.ready));
         if tag.0 != 0
             && let Some(start) = NonNull::new(core::mem::take(&mut self.bf))
+            // The caller may have unmapped its memory already, with the header in it.
+ && tag.owner() != Owner::Caller
         {
             own_arrays::forget(start.as_ptr());
             // SAFETY: the tag names the owner, and the struct no longer points to the array.

@@ -135,7 +135,8 @@ pub unsafe extern "C" fn bloom_load(bloom: *mut bloom, filename: *mut c_char) ->
 
 /// Adds every key of `bloom_src` to `bloom_dest`.
 ///
-/// Returns 0, 1 if the two differ in kind, size or seed (if classic, in any parameter), or -1 if either is not ready or
+/// Returns 0, 1 if the two differ in kind, size or seed (if classic, in any parameter), or are growing
+/// filters or windows, or -1 if either is not ready or
 /// `bloom_dest` is read-only.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloom_merge(bloom_dest: *mut bloom, bloom_src: *mut bloom) -> c_int {

@@ -22,6 +22,8 @@ impl Tag {
     /// The array is the caller's. If it is read-only and not the caller's, it is a mapping.
     pub const BORROWED: u8 = 1 << 3;
     pub const ONE_WRITER: u8 = 1 << 4;
+    /// A view has no writer, so these two together are free to mean a filter that lives in its file.
+    pub const LIVE: u8 = Self::READ_ONLY | Self::ONE_WRITER;
 
     #[inline(always)]
     pub fn new(kind: Kind, version: Version, flags: u8) -> Self {
@@ -30,7 +32,7 @@ impl Tag {
             (Kind::Classic, _) => Self::MARK | flags,
             (Kind::Blocked, Version::Two) => Self::MARK | flags | Self::BLOCKED,
             (Kind::Counting, Version::Two) => Self::MARK | flags | Self::COUNTING,
-            (_, Version::One) => Self::MARK | flags | Self::SEE_HEADER,
+            (Kind::Growing | Kind::Window, _) | (_, Version::One) => Self::MARK | flags | Self::SEE_HEADER,
         })
     }
 
@@ -62,7 +64,9 @@ impl Tag {
 
     #[inline(always)]
     pub fn sharing(self) -> Sharing {
-        if self.has(Self::ONE_WRITER) {
+        if self.has(Self::LIVE) {
+            Sharing::Processes
+        } else if self.has(Self::ONE_WRITER) {
             Sharing::Nobody
         } else if self.has(Self::BORROWED) {
             Sharing::Processes

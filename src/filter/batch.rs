@@ -1,7 +1,7 @@
 //! Adding and checking many keys in one call.
 
 use super::Filter;
-use crate::array::{Array, Frame, Sharing, with_stores};
+use crate::array::{Array, Chunks, Frame, Sharing, with_stores};
 use crate::batch::{self, Keys, Packed, Stages, count_present};
 use crate::error::impossible;
 use crate::hash::Hashes;
@@ -49,7 +49,7 @@ impl<A> Filter<'_, A> {
     #[inline(always)]
     pub(crate) fn check_batch(&self, keys: impl Keys, report: impl FnMut(&[bool])) -> usize {
         let probe = |hashes: Hashes<'_>, answers: &mut [bool]| {
-            probe_chunk(Check, &self.plan, self.memory.array(), hashes, answers)
+            probe_chunk(Check, &self.plan, self.memory.frame(), self.memory.array(), hashes, answers)
         };
         self.batch(
             keys,
@@ -142,7 +142,14 @@ impl Filter<'_> {
     #[inline(always)]
     pub(crate) fn add_batch(&self, sharing: Sharing, keys: impl Keys, report: impl FnMut(&[bool])) -> usize {
         let probe = |hashes: Hashes<'_>, answers: &mut [bool]| {
-            with_stores!(self.memory, sharing, |array| probe_chunk(Add, &self.plan, array, hashes, answers))
+            with_stores!(self.memory, sharing, |array| probe_chunk(
+                Add,
+                &self.plan,
+                self.memory.frame(),
+                array,
+                hashes,
+                answers
+            ))
         };
         self.batch(
             keys,
@@ -168,16 +175,16 @@ fn in_stages<L: Layout>(
     let rounds = L::rounds(plan);
     let stages = Stages {
         hash: &|first, firsts, steps| L::hash_all(plan, frame, keys.part(first, firsts.len()), firsts, steps),
-        prefetch: &|depth, hashes| prefetch_chunk::<L>(plan, array, depth, hashes),
+        prefetch: &|depth, hashes| prefetch_chunk::<L>(plan, frame, array, depth, hashes),
         probe,
         depths: [if stops_early { rounds.min(L::ROUNDS_TO_REJECT) } else { rounds }, rounds],
     };
-    stages.run(plan.bytes, keys.count(), report)
+    stages.run(Chunks::new(array, frame).bytes(), keys.count(), report)
 }
 
 #[inline(never)]
-fn prefetch_chunk<L: Layout>(plan: &Plan, array: Array<'_>, depth: u32, hashes: Hashes<'_>) {
-    let Some(probe) = L::probe(plan, array) else { return impossible(()) };
+fn prefetch_chunk<L: Layout>(plan: &Plan, frame: Frame<'_>, array: Array<'_>, depth: u32, hashes: Hashes<'_>) {
+    let Some(probe) = L::probe(plan, frame, array) else { return impossible(()) };
     let rounds = L::rounds(plan);
     hashes.iter().for_each(|hash| probe.prefetch(rounds, hash, 0));
     (1..depth).for_each(|round| hashes.iter().for_each(|hash| probe.prefetch(rounds, hash, round)));
@@ -187,11 +194,12 @@ fn prefetch_chunk<L: Layout>(plan: &Plan, array: Array<'_>, depth: u32, hashes: 
 fn probe_chunk<S: Copy>(
     operation: impl Operation<S>,
     plan: &Plan,
+    frame: Frame<'_>,
     array: Array<'_, S>,
     hashes: Hashes<'_>,
     answers: &mut [bool],
 ) -> usize {
-    with_layout!(plan, |L| match L::probe(plan, array) {
+    with_layout!(plan, |L| match L::probe(plan, frame, array) {
         Some(probe) => probe_all(operation, probe, L::rounds(plan), hashes, answers),
         None => {
             answers.fill(impossible(true));

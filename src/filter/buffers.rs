@@ -4,9 +4,9 @@ use super::{Filter, View};
 use crate::{Error, format};
 
 impl<A> Filter<'_, A> {
-    /// The number of bytes that [`serialize`](Filter::serialize) writes.
+    /// The number of bytes that [`serialize`](Filter::serialize) writes. Adds raise that of a growing filter.
     pub fn serialized_len(&self) -> usize {
-        format::stored_len(&self.plan)
+        format::stored_len(&self.plan.with_bytes(self.chunks().bytes()))
     }
 
     /// Writes the filter to the front of `buffer`, and returns the length.
@@ -26,7 +26,7 @@ impl<A> Filter<'_, A> {
     /// # Errors
     /// [`Error::BufferTooSmall`].
     pub fn serialize(&self, buffer: &mut [u8]) -> Result<usize, Error> {
-        self.steadily(|| format::write_to_slice(&self.plan, self.memory.array(), buffer))
+        self.steadily(|| format::write_to_slice(&self.plan, self.chunks(), buffer))
     }
 }
 

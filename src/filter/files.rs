@@ -10,7 +10,7 @@ use crate::sys::{self, Contents, File, Sink, Uncancellable};
 
 impl<A> Filter<'_, A> {
     pub(crate) fn save_file(&self, path: &CStr) -> Result<(), Error> {
-        sys::save(path, &mut Encoder::new(&self.plan, self.memory.array(), self.memory.frame())?)
+        sys::save(path, &mut Encoder::new(&self.plan, self.chunks(), self.memory.frame())?)
     }
 }
 
@@ -19,7 +19,18 @@ impl Filter<'static> {
     pub(crate) fn load_file(path: &CStr) -> Result<Self, (Error, Option<u64>)> {
         let _uncancellable = (!File::is_stream(path)).then(Uncancellable::begin);
         let mut file = File::open(path).map_err(|error| (error, None))?;
-        format::read(&mut file).map(Self::from_parts).map_err(|error| (error, Some(file.position())))
+        let failed = |error, file: &File| (error, Some(file.position()));
+        let (plan, header) = format::read_header(&mut file).map_err(|error| failed(error, &file))?;
+        if header.is_live() && file.len().is_some() {
+            // Others may be writing, and only a copy of ours goes in the order that counts need.
+            let (header_len, past_header) = (header.bytes().len(), |error| (error, Some(u64::MAX)));
+            let mapping = file.map(header_len + plan.bytes, false).map_err(past_header)?;
+            // SAFETY: `read_header` saw that the file is long enough, and a live file is never cut short.
+            #[allow(unsafe_code)]
+            let view = View { plan, memory: unsafe { Memory::of_mapping(mapping, header_len, plan.bytes) } };
+            return format::check_form(&plan, view.memory.array()).and_then(|()| view.try_clone()).map_err(past_header);
+        }
+        format::read_array(&mut file, plan, &header).map(Self::from_parts).map_err(|error| failed(error, &file))
     }
 }
 
@@ -46,6 +57,7 @@ impl View<'static> {
             memory.array().parts::<4096>().for_each(|part| checksum.update(part.copy_to(piece)));
             format::verify(&header, checksum, &mut late_seal.get(..late_len).unwrap_or_default())?;
         }
+        format::check_form(&plan, memory.array())?;
         Ok(Self { plan, memory })
     }
 }
@@ -68,7 +80,7 @@ impl Source for File {
 
 impl Contents for Encoder<'_> {
     fn len(&self) -> u64 {
-        (self.header.bytes().len() + self.array.len()) as u64
+        (self.header.bytes().len() + self.chunks.bytes()) as u64
     }
 
     fn blank_header(&self) -> &'static [u8] {

@@ -4,10 +4,10 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 
 use super::{Filter, View};
-use crate::Error;
 use crate::array::Heap;
 use crate::format::{self, Encoder, Source};
 use crate::sys::c_path;
+use crate::{Error, Plan};
 
 impl<A> Filter<'_, A> {
     /// Replaces the file at `path` atomically and durably.
@@ -25,7 +25,7 @@ impl<A> Filter<'_, A> {
     /// # Errors
     /// Those of the writer, or [`Error::NoMemory`].
     pub fn write_to(&self, mut writer: impl Write) -> io::Result<()> {
-        Encoder::new(&self.plan, self.memory.array(), self.memory.frame())?.stream(|bytes| writer.write_all(bytes))
+        Encoder::new(&self.plan, self.chunks(), self.memory.frame())?.stream(|bytes| writer.write_all(bytes))
     }
 }
 
@@ -36,6 +36,21 @@ impl Filter<'static> {
     /// [`Error::System`], or those of [`Filter::deserialize`].
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         Self::load_file(&c_path(path.as_ref())?).map_err(|(error, _)| error)
+    }
+
+    /// A writable blocked or counting filter that lives in the file at `path`. With a plan, the file is
+    /// made if there is none, and must have that plan if there is. All processes that open it see
+    /// each add at once, and no kill loses a finished one. A live file has no checksum.
+    ///
+    /// # Safety
+    /// While the filter lives, nothing but this library may write to the file or cut it short.
+    ///
+    /// # Errors
+    /// [`Error::Mismatch`], [`Error::WrongKind`], or those of [`Filter::load`].
+    #[allow(unsafe_code)]
+    pub unsafe fn open(path: impl AsRef<Path>, plan: Option<&Plan>) -> Result<Self, Error> {
+        // SAFETY: the caller's promise.
+        unsafe { Self::open_file(&c_path(path.as_ref())?, plan) }
     }
 
     /// Reads one filter from `reader`, and nothing after it.

@@ -15,7 +15,7 @@ fn apply<L: Layout, S: Copy>(
     array: Array<'_, S>,
     key: &[u8],
 ) -> i32 {
-    match L::probe(plan, array) {
+    match L::probe(plan, frame, array) {
         Some(probe) => L::one_key(operation, plan, frame, probe, key),
         None => impossible(1),
     }

@@ -1,20 +1,22 @@
-//! The safe API: one type over the three kinds.
+//! The safe API: one type over all kinds.
 
 mod batch;
 mod buffers;
-#[cfg(any(feature = "std", feature = "capi"))]
+pub mod each;
 mod files;
 #[cfg(feature = "std")]
 mod io;
 mod keys;
+mod live;
 mod planning;
 mod sets;
 mod stats;
 
 pub use stats::Stats;
 
-use crate::array::{Heap, Memory, ReadOnly, Writable};
-use crate::format::with_frame;
+use crate::array::{Chunks, Heap, Memory, ReadOnly, Writable};
+use crate::format::{into_memory, with_frame};
+use crate::kind::{Layout, with_layout};
 use crate::{Error, Kind, Params, Plan};
 
 /// A Bloom filter of any [`Kind`].
@@ -50,7 +52,7 @@ impl Filter<'static> {
     #[inline]
     pub fn new(plan: &Plan) -> Result<Self, Error> {
         let array = Heap::zeroed(plan.bytes, plan.is_native())?;
-        Ok(Self { plan: *plan, memory: with_frame(plan, |header| array.into_memory(header)) })
+        Ok(Self::prepared(plan, into_memory(plan, array)))
     }
 
     /// The filter of libbloom's `bloom_init2`.
@@ -77,6 +79,25 @@ impl Filter<'static> {
     pub fn counting(entries: u64, error: f64) -> Result<Self, Error> {
         Self::new(&Params::new(Kind::Counting).entries(entries).error(error).plan()?)
     }
+
+    /// A filter that grows with its keys, and keeps `error` at every size. `entries` is a first guess.
+    ///
+    /// If memory runs out, keys are still added, and [`stats`](Filter::stats) shows the real rate.
+    ///
+    /// # Errors
+    /// Those of [`Params::plan`] and [`Filter::new`].
+    pub fn growing(entries: u64, error: f64) -> Result<Self, Error> {
+        Self::new(&Params::new(Kind::Growing).entries(entries).error(error).plan()?)
+    }
+
+    /// A filter that holds the keys of the last `entries` adds. A repeated add renews its key, and a
+    /// key is gone after 1.5 times `entries` other keys. See also [`advance`](Filter::advance).
+    ///
+    /// # Errors
+    /// Those of [`Params::plan`] and [`Filter::new`].
+    pub fn window(entries: u64, error: f64) -> Result<Self, Error> {
+        Self::new(&Params::new(Kind::Window).entries(entries).error(error).plan()?)
+    }
 }
 
 impl<'a> Filter<'a> {
@@ -85,9 +106,19 @@ impl<'a> Filter<'a> {
     /// Writes through `&self` are always atomic, so forked processes may share the memory.
     ///
     /// # Errors
-    /// [`Error::BufferTooSmall`] if it is shorter than [`Plan::memory_needed`].
+    /// [`Error::BufferTooSmall`] if it is shorter than [`Plan::memory_needed`], or
+    /// [`Error::WrongKind`] for a growing filter.
     pub fn new_in(plan: &Plan, memory: &'a mut [u8]) -> Result<Self, Error> {
-        Ok(Self { plan: *plan, memory: with_frame(plan, |header| Memory::within(memory, plan.bytes, header))? })
+        if with_layout!(plan, |L| L::GROWS) {
+            return Err(Error::WrongKind);
+        }
+        Ok(Self::prepared(plan, with_frame(plan, |header| Memory::within(memory, plan.bytes, header))?))
+    }
+
+    #[inline]
+    fn prepared(plan: &Plan, memory: Memory<'a, Writable>) -> Self {
+        with_layout!(plan, |L| L::prepare(plan, memory.atomic_array()));
+        Self { plan: *plan, memory }
     }
 }
 
@@ -107,10 +138,18 @@ impl<'a, A> Filter<'a, A> {
     /// [`Error::NoMemory`].
     pub fn try_clone(&self) -> Result<Filter<'static>, Error> {
         self.steadily(|| {
-            let mut array = Heap::with_capacity(self.plan.bytes, self.plan.is_native())?;
-            array.append(self.memory.array());
-            Ok(Filter { plan: self.plan, memory: with_frame(&self.plan, |header| array.into_memory(header)) })
+            let chunks = self.chunks();
+            let plan = self.plan.with_bytes(chunks.bytes());
+            let mut array = Heap::with_capacity(plan.bytes, plan.is_native())?;
+            chunks.for_each(|chunk| _ = array.append(chunk));
+            Ok(Filter { plan, memory: into_memory(&plan, array) })
         })
+    }
+
+    /// All its arrays. Only a growing filter has more than one.
+    #[inline(always)]
+    fn chunks(&self) -> Chunks<'_, ReadOnly> {
+        Chunks::new(self.memory.array(), self.memory.frame())
     }
 
     /// Repeats a pass over the array until no count has moved past it: see [`Frame::epoch`](crate::array::Frame::epoch).

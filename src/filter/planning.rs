@@ -1,7 +1,6 @@
 //! From a request to a plan, by the model of its kind.
 
 use crate::array::Memory;
-use crate::hash::least_error;
 use crate::kind;
 use crate::{Error, Params, Plan};
 
@@ -14,10 +13,8 @@ impl Params {
     pub fn plan(&self) -> Result<Plan, Error> {
         let plan = kind::solve(self)?;
         match (plan.is_native(), self.seed) {
-            (true, seed) => {
-                Ok(Plan { seed, hash_bits: if plan.error < least_error(plan.entries, 64) { 128 } else { 64 }, ..plan })
-            }
-            (false, 0) => Ok(plan),
+            (true, seed) => Ok(Plan { seed, ..plan }),
+            (false, 0) => Ok(Plan { hash_bits: 0, ..plan }),
             (false, _) => Err(Error::WrongKind),
         }
     }
@@ -26,6 +23,6 @@ impl Params {
 impl Plan {
     /// How many bytes [`Filter::new_in`](crate::Filter::new_in) needs, at any alignment.
     pub fn memory_needed(&self) -> usize {
-        Memory::footprint(self.bytes, self.is_native())
+        Memory::footprint(self.bytes, true)
     }
 }

@@ -2,20 +2,35 @@
 
 use super::Filter;
 use crate::array::{Sharing, with_stores};
+use crate::kind::generations::window;
 use crate::kind::{Layout, SetOperation, with_layout};
-use crate::{Error, Plan};
+use crate::{Error, Kind, Plan};
 
 impl Filter<'_> {
-    /// Empties the filter. A key that is added meanwhile may count as added before.
+    /// Empties the filter. A key that is added meanwhile may count as added before. A growing
+    /// filter keeps its memory.
     pub fn reset(&self) {
-        with_stores!(self.memory, self.memory.sharing(), |array| array.clear());
+        with_layout!(self.plan, |L| L::reset(self.memory.frame(), self.memory.atomic_array()));
+    }
+
+    /// Ages a window as a third of its `entries` adds would, for a caller with a clock. Unless adds
+    /// age it too, a key survives three advances and is gone after the fourth.
+    ///
+    /// # Errors
+    /// [`Error::WrongKind`] unless the filter is a window.
+    pub fn advance(&self) -> Result<(), Error> {
+        if self.plan.kind != Kind::Window {
+            return Err(Error::WrongKind);
+        }
+        window::advance(&self.plan, self.memory.frame(), self.memory.atomic_array());
+        Ok(())
     }
 
     /// Adds every key of `other`. Counting filters add their counts.
     ///
     /// # Errors
     /// [`Error::Mismatch`] unless both have the same layout and seed. Classic filters must
-    /// also have the same entries and error.
+    /// also have the same entries and error. [`Error::WrongKind`] for a growing filter or a window.
     pub fn merge<A>(&self, other: &Filter<'_, A>) -> Result<(), Error> {
         self.combine(self.memory.sharing(), other, SetOperation::Merge)
     }
@@ -34,7 +49,7 @@ impl Filter<'_> {
     ///
     /// # Errors
     /// [`Error::Mismatch`] unless both have the same layout and seed. Classic filters must
-    /// also have the same entries and error.
+    /// also have the same entries and error. [`Error::WrongKind`] for a growing filter or a window.
     pub fn intersect<A>(&self, other: &Filter<'_, A>) -> Result<(), Error> {
         self.combine(self.memory.sharing(), other, SetOperation::Intersect)
     }
@@ -48,7 +63,9 @@ impl Filter<'_> {
     }
 
     fn combine<A>(&self, sharing: Sharing, other: &Filter<'_, A>, how: SetOperation) -> Result<(), Error> {
-        if !self.plan.combines_with(&other.plan) {
+        if !with_layout!(self.plan, |L| L::COMBINES) {
+            return Err(Error::WrongKind);
+        } else if !self.plan.combines_with(&other.plan) {
             return Err(Error::Mismatch);
         }
         // A merge with itself would meet the cells that it has made, and count them again.
@@ -65,7 +82,7 @@ impl Filter<'_> {
 
 impl Plan {
     /// Whether a key has the same cells in both. libbloom also compares what was asked for.
-    fn combines_with(&self, other: &Self) -> bool {
+    pub(super) fn combines_with(&self, other: &Self) -> bool {
         let layout =
             |plan: &Self| (plan.kind, plan.version, plan.bits, plan.bytes, plan.hashes, plan.seed, plan.hash_bits);
         let request = |plan: &Self| (plan.entries, plan.error, plan.libbloom_version);

@@ -10,15 +10,19 @@ const SATURATED_RATE: f64 = 0.999;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Stats {
+    /// The size of the array, with all that a growing filter has added to it.
+    pub bytes: usize,
     /// The share of bits or cells that are in use.
     pub fill: f64,
     /// An estimate of the distinct keys; within 2% at capacity from 100,000 entries up. That does
     /// not hold after an intersection, which leaves bits of keys that it dropped: the estimate can
-    /// then be most of the capacity with no key left. Nor does it hold for a saturated filter.
+    /// then be most of the capacity with no key left. Nor does it hold for a saturated filter,
+    /// or for a window, which counts a renewed key again.
     pub keys: f64,
     /// The chance that a key never added checks as present.
     pub error: f64,
-    /// Whether `keys` is above the capacity by more than its own noise.
+    /// Whether `keys` is above the capacity by more than its own noise. A growing filter is so
+    /// only if memory ran out and it misses its error, and a window never.
     pub overfull: bool,
     /// Whether nearly every key checks as present. `keys` is then only a lower bound.
     pub saturated: bool,
@@ -37,9 +41,9 @@ impl<A> Filter<'_, A> {
     /// # Ok::<(), bloom::Error>(())
     /// ```
     pub fn stats(&self) -> Stats {
-        let Estimate { fill, keys, error } = with_layout!(self.plan, |L| L::estimate(&self.plan, self.memory.array()));
-        let (capacity, saturated) = (self.plan.entries as f64, error >= SATURATED_RATE);
-        let too_many = keys > capacity + (0.02 * capacity).max(3.0 * libm::sqrt(capacity));
-        Stats { fill, keys, error, overfull: capacity > 0.0 && too_many, saturated }
+        let now = with_layout!(self.plan, |L| L::estimate(&self.plan, self.memory.frame(), self.memory.array()));
+        let (overfull, Estimate { fill, keys, error }) =
+            (with_layout!(self.plan, |L| L::is_overfull(&self.plan, &now)), now);
+        Stats { bytes: self.chunks().bytes(), fill, keys, error, overfull, saturated: error >= SATURATED_RATE }
     }
 }

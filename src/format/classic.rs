@@ -49,6 +49,11 @@ impl Header {
         }
     }
 
+    /// All but the seal.
+    pub fn front(&self) -> &[u8] {
+        &self.as_bytes()[..offset_of!(Self, seal)]
+    }
+
     /// Only the first `len` bytes of the header arrived. The checks come in libbloom's order.
     pub fn plan(&self, len: usize) -> Result<Plan, Error> {
         let plan = Plan {

@@ -93,9 +93,13 @@ impl Header {
     }
 
     pub fn of(plan: &Plan) -> Self {
-        let mut header = Self::unchecked(plan);
-        header.fields.checksum = Crc::of(header.fields.as_bytes()).0.into();
-        header
+        Self::unchecked(plan).with_checksum()
+    }
+
+    /// For a header that has zeros in its place.
+    pub fn with_checksum(mut self) -> Self {
+        self.fields.checksum = Crc::of(self.fields.as_bytes()).0.into();
+        self
     }
 
     /// All but the seal.
@@ -107,7 +111,8 @@ impl Header {
         let plan = self.fields.plan_as(self.fields.kind().ok_or(Error::Damaged)?, version);
         // Encoding again checks the checksum and the secrets, and that no field was changed on the way in.
         let intact = self.front(version) == Self::of(&plan).front(version) && plan.bits / 8 == plan.bytes as u64;
-        let possible = plan.is_native() && plan.fits() && plan.entries > 0 && is_probability(plan.error);
+        let is_known = version == Version::Two || matches!(plan.kind, Kind::Blocked | Kind::Counting);
+        let possible = is_known && plan.is_native() && plan.fits() && plan.entries > 0 && is_probability(plan.error);
         if intact && possible && matches!(plan.hash_bits, 64 | 128) { Ok(plan) } else { Err(Error::Damaged) }
     }
 }

@@ -2,10 +2,12 @@
 
 use zerocopy::{FromBytes, FromZeros, IntoBytes};
 
-use super::{Header, PIECE_BYTES, Seal, classic, native, with_frame};
-use crate::array::{Heap, Memory, ReadOnly, Writable};
+use super::{Header, PIECE_BYTES, Seal, classic, into_memory, native};
+use crate::array::{Array, Heap, Memory, ReadOnly, Writable};
+use crate::kind::{Layout, with_layout};
 use crate::plan::Version;
 use crate::simd::Crc;
+use crate::sys::Buffer;
 use crate::{Error, Plan};
 
 /// Where a stored filter comes from.
@@ -46,6 +48,14 @@ impl Source for &[u8] {
 /// Reads one stored filter, and no byte past its end.
 pub fn read<S: Source>(source: &mut S) -> Result<(Plan, Memory<'static, Writable>), S::Error> {
     let (plan, header) = read_header(source)?;
+    read_array(source, plan, &header)
+}
+
+pub fn read_array<S: Source>(
+    source: &mut S,
+    plan: Plan,
+    header: &Header,
+) -> Result<(Plan, Memory<'static, Writable>), S::Error> {
     // A stream earns its memory: the array grows with the bytes that really arrive.
     let first_capacity = if source.remaining().is_some() { plan.bytes } else { plan.bytes.min(PIECE_BYTES) };
     let mut array = Heap::with_capacity(first_capacity, plan.is_native())?;
@@ -64,9 +74,26 @@ pub fn read<S: Source>(source: &mut S) -> Result<(Plan, Memory<'static, Writable
         }
     }
     if let Some(checksum) = checksum {
-        verify(&header, checksum, source)?;
+        verify(header, checksum, source)?;
     }
-    Ok((plan, with_frame(&plan, |header| array.into_memory(header))))
+    check_form(&plan, (&*array.bytes()).into())?;
+    Ok((plan, into_memory(&plan, array)))
+}
+
+/// Reads the array only to verify it.
+pub fn verify_array<S: Source>(source: &mut S, plan: &Plan, header: &Header) -> Result<(), S::Error> {
+    let Some(mut checksum) = header.expected_checksum() else { return Ok(()) };
+    let mut buffer = Buffer::zeroed(PIECE_BYTES)?;
+    for done in (0..plan.bytes).step_by(PIECE_BYTES) {
+        let piece = buffer.get_mut(..PIECE_BYTES.min(plan.bytes - done)).unwrap_or_default();
+        fill(source, piece)?;
+        checksum.update(piece);
+    }
+    verify(header, checksum, source)
+}
+
+pub fn check_form(plan: &Plan, array: Array<'_>) -> Result<(), Error> {
+    if with_layout!(plan, |L| L::is_well_formed(array)) { Ok(()) } else { Err(Error::Damaged) }
 }
 
 /// Checks the stored filter in `bytes`, and borrows its array.
@@ -78,6 +105,7 @@ pub fn view(stored: &[u8]) -> Result<(Plan, Memory<'_, ReadOnly>), Error> {
         checksum.update(array);
         verify(&header, checksum, &mut rest)?;
     }
+    check_form(&plan, array.into())?;
     Ok((plan, Memory::borrow(stored.get(..header.len + plan.bytes).ok_or(Error::Truncated)?, header.len)))
 }
 

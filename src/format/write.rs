@@ -6,7 +6,7 @@
 use zerocopy::IntoBytes;
 
 use super::{Header, PIECE_BYTES, header_len};
-use crate::array::{Array, Frame};
+use crate::array::{Array, Chunks, Frame, ReadOnly};
 use crate::sys::Buffer;
 use crate::{Error, Plan};
 
@@ -15,15 +15,15 @@ pub fn stored_len(plan: &Plan) -> usize {
 }
 
 /// Returns the number of bytes written.
-pub fn write_to_slice(plan: &Plan, array: Array<'_>, buffer: &mut [u8]) -> Result<usize, Error> {
+pub fn write_to_slice(plan: &Plan, chunks: Chunks<'_, ReadOnly>, buffer: &mut [u8]) -> Result<usize, Error> {
+    let plan = &plan.with_bytes(chunks.bytes());
     let (mut header, len) = (Header::of(plan), stored_len(plan));
     let stored = buffer.get_mut(..len).and_then(|stored| stored.split_at_mut_checked(header.bytes().len()));
-    let (front, body) = stored.ok_or(Error::BufferTooSmall)?;
+    let (front, mut body) = stored.ok_or(Error::BufferTooSmall)?;
     let mut checksum = header.start_checksum();
-    array
-        .parts::<PIECE_BYTES>()
-        .zip(body.chunks_mut(PIECE_BYTES))
-        .for_each(|(from, to)| checksum.update(from.copy_to(to)));
+    for part in chunks.flat_map(Array::parts::<PIECE_BYTES>) {
+        checksum.update(part.copy_to(body.split_off_mut(..part.len()).unwrap_or_default()));
+    }
     header.set_seal(checksum);
     front.iter_mut().zip(header.bytes()).for_each(|(to, from)| *to = *from);
     Ok(len)
@@ -32,14 +32,15 @@ pub fn write_to_slice(plan: &Plan, array: Array<'_>, buffer: &mut [u8]) -> Resul
 /// Hands a filter to a sink, piece by piece.
 pub struct Encoder<'a> {
     pub header: Header,
-    pub array: Array<'a>,
+    pub chunks: Chunks<'a, ReadOnly>,
     frame: Frame<'a>,
     piece: Buffer,
 }
 
 impl<'a> Encoder<'a> {
-    pub fn new(plan: &Plan, array: Array<'a>, frame: Frame<'a>) -> Result<Self, Error> {
-        Ok(Self { header: Header::of(plan), array, frame, piece: Buffer::zeroed(array.len().min(PIECE_BYTES))? })
+    pub fn new(plan: &Plan, chunks: Chunks<'a, ReadOnly>, frame: Frame<'a>) -> Result<Self, Error> {
+        let plan = plan.with_bytes(chunks.bytes());
+        Ok(Self { header: Header::of(&plan), chunks, frame, piece: Buffer::zeroed(plan.bytes.min(PIECE_BYTES))? })
     }
 
     /// Gives `sink` the array, and seals the header with the checksum of what it gave. False if
@@ -47,7 +48,7 @@ impl<'a> Encoder<'a> {
     pub fn write_array<E>(&mut self, mut sink: impl FnMut(&[u8]) -> Result<(), E>) -> Result<bool, E> {
         let epoch = self.frame.epoch();
         let mut checksum = self.header.start_checksum();
-        for part in self.array.parts::<PIECE_BYTES>() {
+        for part in self.chunks.flat_map(Array::parts::<PIECE_BYTES>) {
             let piece = part.copy_to(&mut self.piece);
             checksum.update(piece);
             sink(piece)?;

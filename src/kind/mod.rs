@@ -3,6 +3,7 @@
 pub mod blocked;
 pub mod classic;
 pub mod counting;
+pub mod generations;
 mod one_key;
 mod operation;
 mod rounds;
@@ -13,7 +14,7 @@ use core::ffi::CStr;
 
 pub use operation::{Add, Check, Operation, Remove};
 
-use crate::array::{Array, Frame, Stores};
+use crate::array::{Array, Atomic, Frame, Stores};
 use crate::batch::{self, Keys};
 use crate::error::impossible;
 use crate::hash::{Hash, Hashes, KeyHasher};
@@ -27,15 +28,17 @@ macro_rules! with_layout {
             (Classic, _) => classic::Classic,
             (Blocked, Two) => blocked::Blocked,
             (Counting, Two) => counting::Counting,
+            (Growing, _) => generations::growing::Growing,
+            (Window, _) => generations::window::Window,
             (Blocked, One) => version1::OldBlocked,
             (Counting, One) => version1::OldCounting,
         )
     };
-    ($plan:expr, $layout:ident, $body:expr, $(($kind:ident, $version:pat) => $module:ident::$name:ident,)*) => {{
+    ($plan:expr, $layout:ident, $body:expr, $(($kind:ident, $version:pat) => $($path:ident)::+,)*) => {{
         use $crate::plan::Version::{One, Two};
         match ($plan.kind, $plan.version) {
             $(($crate::Kind::$kind, $version) => {
-                type $layout = $crate::kind::$module::$name;
+                type $layout = $crate::kind::$($path)::+;
                 $body
             })*
         }
@@ -49,6 +52,8 @@ pub fn solve(request: &Params) -> Result<Plan, Error> {
         Kind::Classic => request.solve(classic::model::DoubleHashing),
         Kind::Blocked => request.solve(blocked::GEOMETRY),
         Kind::Counting => request.solve(counting::model::TwoChoices),
+        Kind::Growing => request.solve(generations::model::Policy::Growing),
+        Kind::Window => request.solve(generations::model::Policy::Window),
     }
 }
 
@@ -60,6 +65,10 @@ pub trait Layout {
     /// libbloom's array is a bare `malloc` block.
     const NATIVE: bool = true;
     const REMOVES: bool = false;
+    /// Whether it has [`Layout::combine`].
+    const COMBINES: bool = false;
+    /// Whether adds allocate annexes.
+    const GROWS: bool = false;
     /// How many rounds it takes to reject most absent keys.
     const ROUNDS_TO_REJECT: u32 = 1;
 
@@ -68,16 +77,42 @@ pub trait Layout {
     /// Whether every probe of a key lands in the array. Files and C structs can claim anything.
     fn fits(plan: &Plan) -> bool;
 
-    /// How many places in the array a key visits. Kernels are compiled for 1, for 2 and for any.
+    /// How many places in the array a key visits.
     fn rounds(plan: &Plan) -> u32;
 
     /// `None` only if the plan does not fit.
-    fn probe<'a, S: Copy>(plan: &Plan, array: Array<'a, S>) -> Option<Self::Probe<'a, S>>;
+    fn probe<'a, S: Copy>(plan: &Plan, frame: Frame<'a>, array: Array<'a, S>) -> Option<Self::Probe<'a, S>>;
+
+    /// Makes an empty filter of an array of zeros.
+    fn prepare(_plan: &Plan, _array: Array<'_, Atomic>) {}
+
+    /// Whether a stored array can be used.
+    fn is_well_formed(_array: Array<'_>) -> bool {
+        true
+    }
+
+    fn reset(_frame: Frame<'_>, array: Array<'_, Atomic>) {
+        array.clear();
+    }
 
     /// `frames` are ours and theirs.
-    fn combine(how: SetOperation, plan: &Plan, ours: Array<'_, impl Stores>, theirs: Array<'_>, frames: [Frame<'_>; 2]);
+    fn combine(
+        _how: SetOperation,
+        _plan: &Plan,
+        _ours: Array<'_, impl Stores>,
+        _theirs: Array<'_>,
+        _frames: [Frame<'_>; 2],
+    ) {
+        impossible(())
+    }
 
-    fn estimate(plan: &Plan, array: Array<'_>) -> Estimate;
+    fn estimate(plan: &Plan, frame: Frame<'_>, array: Array<'_>) -> Estimate;
+
+    /// By default, whether the keys are above the capacity by more than the noise of their estimate.
+    fn is_overfull(plan: &Plan, now: &Estimate) -> bool {
+        let capacity = plan.entries as f64;
+        capacity > 0.0 && now.keys > capacity + (0.02 * capacity).max(3.0 * libm::sqrt(capacity))
+    }
 
     /// Hashes a key and applies `operation`. The answer is C's 0 or 1: with nothing left to
     /// convert, an export can end in a tail call.
@@ -103,6 +138,9 @@ pub trait Layout {
 
 /// An array as one kind reads and writes it. It sees hashes, and never a key's bytes.
 pub trait Probe<S>: Copy {
+    /// One key gets a kernel of its own for each count of rounds up to this: 1 or 2.
+    const SPECIAL_ROUNDS: u32 = 2;
+
     /// Starts to fetch what one of the `rounds` will need.
     fn prefetch(self, rounds: u32, hash: Hash, round: u32);
 
@@ -163,7 +201,7 @@ pub struct Estimate {
 impl Plan {
     /// `None` unless the frame is of version 2.
     #[inline(always)]
-    fn hasher<'a>(&self, frame: Frame<'a>) -> Option<KeyHasher<'a>> {
+    pub(crate) fn hasher<'a>(&self, frame: Frame<'a>) -> Option<KeyHasher<'a>> {
         frame.last().map(|secrets| KeyHasher { secrets, has_128_bits: self.hash_bits == 128 })
     }
 

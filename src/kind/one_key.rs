@@ -54,12 +54,16 @@ fn run_128_bits<S>(
 
 /// One round serves a blocked filter down to an error of about 5e-4, and two down to 2e-7.
 #[inline(always)]
-fn run_hash<S>(operation: impl Operation<S>, probe: impl Probe<S>, rounds: u32, first: u64) -> i32 {
+fn run_hash<S, P: Probe<S>>(operation: impl Operation<S>, probe: P, rounds: u32, first: u64) -> i32 {
     if rounds == 1 {
         return one_round(operation, probe, first);
     }
     unlikely();
-    if rounds == 2 { two_rounds(operation, probe, first) } else { any_rounds(operation, probe, rounds, first.into()) }
+    if rounds == 2 && P::SPECIAL_ROUNDS == 2 {
+        two_rounds(operation, probe, first)
+    } else {
+        any_rounds(operation, probe, rounds, first.into())
+    }
 }
 
 dispatch! {

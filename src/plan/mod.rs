@@ -6,8 +6,9 @@ mod solver;
 pub use params::Params;
 pub use solver::{MOST_BITS, Model, least};
 
-/// The three kinds of filter.
+/// The kinds of filter.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, zerocopy::TryFromBytes)]
+#[non_exhaustive]
 #[repr(u8)]
 pub enum Kind {
     /// Touches one cache line a key at 1% error, and keeps any requested error.
@@ -17,6 +18,10 @@ pub enum Kind {
     Counting = 1,
     /// libbloom 2.0's bits, answers and files.
     Classic = 2,
+    /// Grows with its keys, and keeps the error at every size. `entries` is a first guess.
+    Growing = 3,
+    /// Holds the keys of the last `entries` adds.
+    Window = 4,
 }
 
 impl Kind {
@@ -75,6 +80,10 @@ impl Plan {
         }
     }
 
+    pub(crate) fn with_bytes(&self, bytes: usize) -> Self {
+        if bytes == self.bytes { *self } else { Self { bytes, bits: 8 * bytes as u64, ..*self } }
+    }
+
     /// The kind of filter.
     pub fn kind(&self) -> Kind {
         self.kind
@@ -95,7 +104,7 @@ impl Plan {
         self.bits
     }
 
-    /// The size of the array in bytes.
+    /// The size of the array in bytes. A growing filter starts with that; see [`Stats::bytes`](crate::Stats::bytes).
     pub fn bytes(&self) -> usize {
         self.bytes
     }

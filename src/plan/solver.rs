@@ -2,6 +2,7 @@
 
 use super::{Params, Plan, is_probability};
 use crate::Error;
+use crate::hash::least_error;
 
 /// 128 TiB: all that a 48-bit address space leaves a process.
 pub const MOST_BITS: u64 = 1 << 50;
@@ -16,6 +17,10 @@ pub trait Model: Copy {
     }
     fn most_entries(self) -> u64 {
         MOST_BITS
+    }
+    /// How many keys the hash must keep apart.
+    fn keys_for_hash(self, entries: u64) -> u64 {
+        entries
     }
     /// `None` if the kind cannot have that many.
     fn checked_hashes(self, hashes: u8) -> Option<u8>;
@@ -69,7 +74,8 @@ impl Params {
         if error >= 1.0 || !model.keeps(error, entries, bits, hashes) {
             return Err(Error::Contradiction);
         }
-        Ok(Plan::new(self.kind, entries, error, bits, hashes))
+        let hash_bits = if error < least_error(model.keys_for_hash(entries), 64) { 128 } else { 64 };
+        Ok(Plan { hash_bits, ..Plan::new(self.kind, entries, error, bits, hashes) })
     }
 }
 

@@ -10,7 +10,7 @@ use core::ffi::CStr;
 
 pub use heap::{Buffer, allocate, free, reallocate};
 pub use posix::*;
-pub use save::{Contents, Sink, save};
+pub use save::{Contents, Sink, create_unless_there, save};
 
 /// Whether the environment variable `name` has this value.
 pub fn setting_is(name: &CStr, value: &str) -> bool {

@@ -1,6 +1,6 @@
 //! Saving to a path, so that a crash leaves the old filter or the new one.
 //!
-//! One descriptor is open at a time, as a program may have no more to spare.
+//! One descriptor is enough, as a program may have no more to spare.
 
 use core::ffi::CStr;
 
@@ -31,10 +31,27 @@ pub fn save(path: &CStr, contents: &mut dyn Contents) -> Result<(), Error> {
     match File::open_to_write(path, false) {
         // A rename would part the filter from the file's other names, and from its locks.
         Ok(old) if old.has_other_names() || old.is_locked() => return overwrite(old, contents),
-        Ok(_) | Err(Error::System(libc::ENOENT)) => {}
+        Ok(mut old) => old.unless_live(|| Ok(()))?,
+        Err(Error::System(libc::ENOENT)) => {}
         Err(error) => return Err(error),
     }
     if replace(path, contents)? { Ok(()) } else { overwrite(File::open_to_write(path, true)?, contents) }
+}
+
+/// Makes a file of `len` bytes, all zeros after `header`. It appears whole, and never in the place of
+/// one that another process has made meanwhile.
+pub fn create_unless_there(path: &CStr, header: &[u8], len: u64) -> Result<(), Error> {
+    let target = Target::resolve(path)?;
+    let create = |named| {
+        let mut draft = Draft::create(&target, named)?;
+        draft.file.reserve(len)?;
+        draft.file.write_all(header)?;
+        draft.file.extend_to(len)?;
+        draft.file.sync()?;
+        draft.publish_as_new().or_else(|error| if error == Error::System(libc::EEXIST) { Ok(()) } else { Err(error) })
+    };
+    unless_barred(create(false))?.map_or_else(|| create(true), Ok)?;
+    target.sync_folder()
 }
 
 /// False if something forbids a new file in the old one's place. Nothing is then left behind.
@@ -46,7 +63,13 @@ fn replace(path: &CStr, contents: &mut dyn Contents) -> Result<bool, Error> {
         draft.file.reserve(contents.len())?;
         write(&mut draft.file, contents, |_| Ok(()))?;
         draft.file.sync()?;
-        if unless_barred(draft.publish())?.is_some() {
+        // A filter may have been opened live meanwhile. Without a second descriptor that goes unseen.
+        let publish = || unless_barred(draft.publish());
+        let published = match File::open_to_write(path, false) {
+            Ok(mut old) => old.unless_live(publish),
+            Err(_) => publish(),
+        };
+        if published?.is_some() {
             return target.sync_folder().map(|()| true);
         }
     }

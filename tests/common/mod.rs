@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 
 use bloom::{Error, Filter, Kind, Params, View};
 
+pub const ALL_KINDS: [Kind; 5] = [Kind::Classic, Kind::Blocked, Kind::Counting, Kind::Growing, Kind::Window];
+/// Those of a fixed size that forget nothing.
 pub const KINDS: [Kind; 3] = [Kind::Classic, Kind::Blocked, Kind::Counting];
 
 pub fn in_project(path: &str) -> PathBuf {
@@ -53,7 +55,7 @@ pub fn stored<A>(filter: &Filter<'_, A>) -> Vec<u8> {
 
 /// The array, without the header.
 pub fn array<A>(filter: &Filter<'_, A>) -> Vec<u8> {
-    stored(filter).split_off(filter.serialized_len() - filter.plan().bytes())
+    stored(filter).split_off(filter.serialized_len() - filter.stats().bytes)
 }
 
 #[allow(unsafe_code)]

@@ -132,6 +132,8 @@ pub fn check(file: &[u8], key: &[u8]) -> bool {
     let word = |i: u64| if i == 0 { first } else { stir(first.wrapping_add(i.wrapping_mul(step))) };
     match (version, kind) {
         (_, 0) => blocked(array, hashes, word),
+        (_, 3) => growing(array, hashes, &word),
+        (_, 4) => window(&array[128..], hashes, word),
         (1, _) => old_counting(array, hashes, word),
         _ => counting(array, hashes, word),
     }
@@ -166,5 +168,24 @@ fn counting(array: &[u8], hashes: u64, word: impl Fn(u64) -> u64) -> bool {
         let right = &table[64 * (h + (left + scale(f.wrapping_mul(G), h)) % h)..][..64];
         let mut cells = table[64 * left..][..64].chunks(w).chain(right[..60].chunks_exact(w));
         cells.any(|cell| number(cell, 0, w) & !(full - 1) == f) || number(right, 60, 4) != 0
+    })
+}
+
+fn growing(array: &[u8], hashes: u64, word: &impl Fn(u64) -> u64) -> bool {
+    !array.is_empty() && {
+        let (blocks, older) = array[64..].split_at(number(array, 0, 8) as usize);
+        blocked(blocks, hashes, word) || growing(older, hashes, word)
+    }
+}
+
+fn window(groups: &[u8], hashes: u64, word: impl Fn(u64) -> u64) -> bool {
+    (0..hashes / 8).map(word).all(|word| {
+        groups[128 * scale(word, groups.len() / 128)..][..128].chunks(32).any(|block| {
+            each_lane(
+                8,
+                |_| word,
+                |_, lane, x| lane % 2 == 1 && x >> 27 == 31 || number(block, 4 * lane, 4) >> (x >> 27) & 1 == 1,
+            )
+        })
     })
 }

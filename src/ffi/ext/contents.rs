@@ -11,21 +11,23 @@ use crate::ffi::one_key;
 /// A filter as it stands now.
 #[repr(C)]
 pub struct bloomx_stats {
-    /// BLOOMX_BLOCKED, BLOOMX_COUNTING or BLOOMX_CLASSIC.
+    /// One of the kinds above.
     pub kind: u32,
     /// The capacity. Unlike the field of `struct bloom`, it does not stop at UINT_MAX.
     pub entries: u64,
-    /// The size of the array.
+    /// The size of the array, with all that a growing filter has added to it.
     pub bytes: u64,
     /// The share of bits or cells that are in use.
     pub fill: f64,
     /// An estimate of the distinct keys; within 2% at capacity from 100,000 entries up. That does
     /// not hold after an intersection, which leaves bits of keys that it dropped: the estimate can
-    /// then be most of the capacity with no key left. Nor does it hold for a saturated filter.
+    /// then be most of the capacity with no key left. Nor does it hold for a saturated filter,
+    /// or for a window, which counts a renewed key again.
     pub keys: f64,
     /// The chance that a key never added checks as present.
     pub error: f64,
-    /// 1 if `keys` is above the capacity by more than its own noise.
+    /// 1 if `keys` is above the capacity by more than its own noise. A growing filter is so
+    /// only if memory ran out and it misses its error, and a window never.
     pub overfull: u8,
     /// 1 if nearly every key checks as present. `keys` is then only a lower bound.
     pub saturated: u8,
@@ -42,6 +44,14 @@ pub struct bloomx_stats {
 pub unsafe extern "C" fn bloomx_remove(bloom: *mut bloom, key: *const c_void, len: usize) -> c_int {
     // SAFETY: the contract of every export.
     status(|| unsafe { one_key::remove(bloom, bytes(key, len)?) })
+}
+
+/// Ages a window as a third of its `entries` adds would, for a caller with a clock. Unless adds age it
+/// too, a key survives three advances and is gone after the fourth.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_advance(bloom: *mut bloom) -> c_int {
+    // SAFETY: the contract of every export.
+    status(|| unsafe { to_write(bloom) }?.advance().map(|()| 0))
 }
 
 /// Makes `dest` an independent, writable copy of `src`. Like an init, it does not free `dest` first.
@@ -76,7 +86,7 @@ pub unsafe extern "C" fn bloomx_stats(bloom: *const bloom, stats: *mut bloomx_st
         let filled = bloomx_stats {
             kind: plan.kind as u32,
             entries: plan.entries,
-            bytes: plan.bytes as u64,
+            bytes: now.bytes as u64,
             fill: now.fill,
             keys: now.keys,
             error: now.error,

@@ -13,11 +13,17 @@ pub const BLOOMX_BLOCKED: u32 = 0;
 pub const BLOOMX_COUNTING: u32 = 1;
 /// A kind: libbloom 2.0's bits, answers and files.
 pub const BLOOMX_CLASSIC: u32 = 2;
+/// A kind: see `bloomx_init_growing`.
+pub const BLOOMX_GROWING: u32 = 3;
+/// A kind: see `bloomx_init_window`.
+pub const BLOOMX_WINDOW: u32 = 4;
 
 const _: () = assert!(
     BLOOMX_BLOCKED == Kind::Blocked as u32
         && BLOOMX_COUNTING == Kind::Counting as u32
         && BLOOMX_CLASSIC == Kind::Classic as u32
+        && BLOOMX_GROWING == Kind::Growing as u32
+        && BLOOMX_WINDOW == Kind::Window as u32
 );
 
 /// A flag: the caller promises that no two writes overlap, so writes skip the atomics. Checks may
@@ -27,7 +33,7 @@ pub const BLOOMX_SINGLE_WRITER: u32 = 1;
 /// What is known about a filter to be made. Start from all zeros: 0 means "default" or "work it out".
 #[repr(C)]
 pub struct bloomx_params {
-    /// BLOOMX_BLOCKED, BLOOMX_COUNTING or BLOOMX_CLASSIC.
+    /// One of the kinds above.
     pub kind: u32,
     /// The number of distinct keys to hold.
     pub entries: u64,
@@ -52,7 +58,7 @@ pub struct bloomx_params {
 ///
 /// # Safety
 /// `params` is NULL or valid.
-unsafe fn plan_of(params: *const bloomx_params) -> Result<(Plan, bool), Error> {
+pub(super) unsafe fn plan_of(params: *const bloomx_params) -> Result<(Plan, bool), Error> {
     fn given<T: Default + PartialEq>(value: T) -> Option<T> {
         (value != T::default()).then_some(value)
     }
@@ -87,6 +93,23 @@ pub unsafe extern "C" fn bloomx_init_counting(bloom: *mut bloom, entries: u64, e
     unsafe { fill(bloom, || Filter::counting(entries, error), |handle, filter| handle.hold(filter, false)) }
 }
 
+/// Makes a filter that grows with its keys, and keeps `error` at every size. `entries` is a first guess.
+/// If memory runs out, keys are still added, and `bloomx_stats` shows the real rate. The struct
+/// describes its first size, and copies of it stay valid. Adds allocate, so not in a signal handler.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_init_growing(bloom: *mut bloom, entries: u64, error: f64) -> c_int {
+    // SAFETY: the contract of every export.
+    unsafe { fill(bloom, || Filter::growing(entries, error), |handle, filter| handle.hold(filter, false)) }
+}
+
+/// Makes a filter that holds the keys of the last `entries` adds. A repeated add renews its key, and a
+/// key is gone after 1.5 times `entries` other keys.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_init_window(bloom: *mut bloom, entries: u64, error: f64) -> c_int {
+    // SAFETY: the contract of every export.
+    unsafe { fill(bloom, || Filter::window(entries, error), |handle, filter| handle.hold(filter, false)) }
+}
+
 /// Fills in entries, error, bits and hashes, given two of the first three, or bits and hashes.
 /// Allocates nothing. A classic plan whose real rate would miss `error` by over 5% is enlarged or refused.
 #[unsafe(no_mangle)]
@@ -115,7 +138,8 @@ pub unsafe extern "C" fn bloomx_memory_needed(params: *const bloomx_params) -> i
 }
 
 /// Like `bloomx_init`, in `size` bytes of the caller's, at any alignment, with no allocation.
-/// `bloom_free` leaves them alone. If forked processes share them, their adds lose no key.
+/// `bloom_free` leaves them alone. If forked processes share them, their adds lose no key. Not for a
+/// growing filter.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_init_in(
     bloom: *mut bloom,
@@ -125,6 +149,20 @@ pub unsafe extern "C" fn bloomx_init_in(
 ) -> c_int {
     // SAFETY: the contract of every export.
     unsafe { init_with(bloom, params, |plan| Filter::new_in(plan, bytes_mut(memory, size, plan.memory_needed())?)) }
+}
+
+/// Joins the filter that `bloomx_init_in` made in `memory`, and clears nothing. The memory must lie at
+/// the same offset in a cache line as it did then; a mapping always does.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_attach(bloom: *mut bloom, memory: *mut c_void, size: usize) -> c_int {
+    // SAFETY: the contract of every export.
+    unsafe {
+        fill(
+            bloom,
+            || Filter::attach(bytes_mut(memory, size, isize::MAX as usize)?),
+            |handle, filter| handle.hold(filter, false),
+        )
+    }
 }
 
 /// # Safety

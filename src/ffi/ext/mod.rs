@@ -2,6 +2,7 @@
 
 mod batch;
 mod contents;
+mod each;
 mod init;
 mod storage;
 

@@ -2,10 +2,11 @@
 
 use core::ffi::{c_char, c_int, c_void};
 
+use super::init::{bloomx_params, plan_of};
 use super::{bytes, bytes_mut, fill, status};
 use crate::ffi::file_name;
-use crate::ffi::handle::{bloom, to_read};
-use crate::{Filter, View};
+use crate::ffi::handle::{bloom, to_read, to_write};
+use crate::{Error, Filter, View};
 
 /// `bloom_save`, with a code that names the cause.
 #[unsafe(no_mangle)]
@@ -35,10 +36,16 @@ pub unsafe extern "C" fn bloomx_serialize(bloom: *const bloom, buffer: *mut c_vo
     status(|| {
         // SAFETY: the contract of every export.
         let filter = unsafe { to_read(bloom) }?;
-        let len = filter.serialized_len();
-        // SAFETY: as above.
-        let buffer = unsafe { bytes_mut(buffer, capacity, len) }?;
-        Ok(if buffer.len() < len { len } else { filter.serialize(buffer)? } as i64)
+        loop {
+            let len = filter.serialized_len();
+            // SAFETY: as above.
+            let buffer = unsafe { bytes_mut(buffer, capacity, len) }?;
+            match if buffer.len() < len { Ok(len) } else { filter.serialize(buffer) } {
+                // It has grown meanwhile.
+                Err(Error::BufferTooSmall) => {}
+                result => return result.map(|len| len as i64),
+            }
+        }
     })
 }
 
@@ -63,4 +70,34 @@ pub unsafe extern "C" fn bloomx_view(bloom: *mut bloom, buffer: *const c_void, l
 pub unsafe extern "C" fn bloomx_map(bloom: *mut bloom, filename: *const c_char) -> c_int {
     // SAFETY: the contract of every export.
     unsafe { fill(bloom, || View::map_file(file_name(filename)?), bloom::hold_view) }
+}
+
+/// Opens a writable blocked or counting filter that lives in its file. With `params`, the file is made
+/// if there is none, and must have those parameters if there is; with NULL it must exist. All processes
+/// see each add at once, and no kill loses a finished one.
+///
+/// A live file has no checksum. `bloom_save` to another name makes a snapshot that has one. Opening a
+/// snapshot verifies it, and makes it live. A save onto a file that is open live fails with EBUSY.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_open(
+    bloom: *mut bloom,
+    filename: *const c_char,
+    params: *const bloomx_params,
+) -> c_int {
+    // SAFETY: the contract of every export.
+    unsafe {
+        let open = || {
+            let path = file_name(filename)?;
+            let plan = if params.is_null() { None } else { Some(plan_of(params)?.0) };
+            Filter::open_file(path, plan.as_ref())
+        };
+        fill(bloom, open, |handle, filter| handle.hold(filter, false))
+    }
+}
+
+/// Makes all keys so far survive a power cut. Only for a filter from `bloomx_open`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_sync(bloom: *const bloom) -> c_int {
+    // SAFETY: the contract of every export.
+    status(|| unsafe { to_write(bloom) }?.sync().map(|()| 0))
 }

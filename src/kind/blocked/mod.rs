@@ -7,7 +7,7 @@ mod probe;
 
 use core::ffi::CStr;
 
-pub use probe::SALTS;
+pub use probe::{SALTS, mask};
 
 use self::model::{LANES, SplitBlocks};
 use super::{Estimate, Layout, SetOperation};
@@ -20,6 +20,7 @@ pub struct Blocked;
 
 impl Layout for Blocked {
     const NAME: &CStr = c"blocked";
+    const COMBINES: bool = true;
 
     type Probe<'a, S: Copy> = Blocks<'a, S, 1>;
 
@@ -34,7 +35,7 @@ impl Layout for Blocked {
     }
 
     #[inline(always)]
-    fn probe<'a, S: Copy>(_: &Plan, array: Array<'a, S>) -> Option<Self::Probe<'a, S>> {
+    fn probe<'a, S: Copy>(_: &Plan, _: Frame<'a>, array: Array<'a, S>) -> Option<Self::Probe<'a, S>> {
         Blocks::new(array)
     }
 
@@ -42,7 +43,7 @@ impl Layout for Blocked {
         how.on_bits(ours, theirs);
     }
 
-    fn estimate(plan: &Plan, array: Array<'_>) -> Estimate {
+    fn estimate(plan: &Plan, _: Frame<'_>, array: Array<'_>) -> Estimate {
         census::of_bits(array).estimate(GEOMETRY, plan)
     }
 }

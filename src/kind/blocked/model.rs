@@ -11,9 +11,9 @@ use crate::plan::{MOST_BITS, Model, Plan, least};
 
 /// Cells that a key takes in one block.
 pub const LANES: u8 = 8;
-const MOST_ROUNDS: u8 = u8::MAX / LANES;
+pub const MOST_ROUNDS: u8 = u8::MAX / LANES;
 /// Sizes keep the error for all but 1 in 1,000 sets of keys.
-const AIMED_DEVIATIONS: f64 = 3.0;
+pub const AIMED_DEVIATIONS: f64 = 3.0;
 /// A size that the caller chose must keep it for 99 in 100.
 const LEAST_DEVIATIONS: f64 = 2.33;
 /// Each round costs a cache line, so rounds are saved up to this many times the textbook's cells.
@@ -107,11 +107,15 @@ impl SplitBlocks {
 
     /// The rate at `entries` keys, for a set of keys that is unlucky by this many standard deviations.
     fn rate_bound(self, entries: u64, blocks: f64, rounds: u8, deviations: f64) -> f64 {
-        let (mean, variance) = self.block_rate(entries as f64 * f64::from(rounds) / blocks);
-        // The sum over few blocks is skewed to the right.
-        let deviations = deviations + 100.0 / (blocks + 15.0);
-        let one_round = mean + deviations * sqrt(variance / blocks);
+        let one_round = self.round_rate(entries as f64 * f64::from(rounds) / blocks, blocks, deviations);
         (power(one_round, rounds) * (1.0 + COLLISION_SHARE)).max(least_error(entries, 128)).min(1.0)
+    }
+
+    /// The same for one round, at a mean of `load` keys a block.
+    pub fn round_rate(self, load: f64, blocks: f64, deviations: f64) -> f64 {
+        let (mean, variance) = self.block_rate(load);
+        // The sum over few blocks is skewed to the right.
+        mean + (deviations + 100.0 / (blocks + 15.0)) * sqrt(variance / blocks)
     }
 
     /// The mean and variance of the chance to pass one block, at a mean of `load` keys a block.

@@ -27,7 +27,7 @@ fn masks<I: Isa, V: Shifts>(isa: I, words: V, spread: impl Fn(I::Lanes) -> V) ->
 }
 
 #[inline(always)]
-fn mask<I: Isa>(isa: I, word: u64) -> I::Lanes {
+pub fn mask<I: Isa>(isa: I, word: u64) -> I::Lanes {
     masks(isa, isa.splat(word as u32), identity)
 }
 

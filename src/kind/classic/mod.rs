@@ -26,6 +26,7 @@ pub struct Classic;
 
 impl Layout for Classic {
     const NAME: &CStr = c"classic";
+    const COMBINES: bool = true;
     const NATIVE: bool = false;
     const ROUNDS_TO_REJECT: u32 = 2;
 
@@ -42,7 +43,7 @@ impl Layout for Classic {
     }
 
     #[inline(always)]
-    fn probe<'a, S: Copy>(plan: &Plan, array: Array<'a, S>) -> Option<Fractions<'a, S>> {
+    fn probe<'a, S: Copy>(plan: &Plan, _: Frame<'a>, array: Array<'a, S>) -> Option<Fractions<'a, S>> {
         Bits::new(array, plan.bits).map(Fractions)
     }
 
@@ -50,7 +51,7 @@ impl Layout for Classic {
         how.on_bits(ours, theirs);
     }
 
-    fn estimate(plan: &Plan, array: Array<'_>) -> Estimate {
+    fn estimate(plan: &Plan, _: Frame<'_>, array: Array<'_>) -> Estimate {
         estimate::of(plan, array)
     }
 

@@ -152,7 +152,6 @@ fn totient(number: u64) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::array::fastrange;
     use crate::kind::classic::model::LibbloomSize;
 
     /// The rates were measured on libbloom; the last two at 1/1024 scale.

@@ -27,6 +27,7 @@ pub struct Counting;
 
 impl Layout for Counting {
     const NAME: &CStr = c"counting";
+    const COMBINES: bool = true;
     const REMOVES: bool = true;
 
     type Probe<'a, S: Copy> = Halves<'a, S>;
@@ -44,7 +45,7 @@ impl Layout for Counting {
     }
 
     #[inline(always)]
-    fn probe<'a, S: Copy>(_: &Plan, array: Array<'a, S>) -> Option<Halves<'a, S>> {
+    fn probe<'a, S: Copy>(_: &Plan, _: Frame<'a>, array: Array<'a, S>) -> Option<Halves<'a, S>> {
         Halves::new(array)
     }
 
@@ -58,7 +59,7 @@ impl Layout for Counting {
         sets::combine(how, Self::rounds(plan), ours.atomic(), theirs, frames);
     }
 
-    fn estimate(plan: &Plan, array: Array<'_>) -> Estimate {
+    fn estimate(plan: &Plan, _: Frame<'_>, array: Array<'_>) -> Estimate {
         estimate::of(plan, array)
     }
 }

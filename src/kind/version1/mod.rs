@@ -6,7 +6,7 @@ mod hash;
 use core::ffi::CStr;
 
 use super::blocked::model::{LANES, SplitBlocks};
-use super::blocked::{Blocked, census};
+use super::blocked::{Blocked, GEOMETRY, census};
 use super::{Estimate, Layout, Operation, SetOperation, one_key};
 use crate::Plan;
 use crate::array::{Array, Blocks, Frame, Stores, combine};
@@ -21,7 +21,7 @@ macro_rules! rounds_of_version_1 {
             (plan.hashes / LANES).into()
         }
 
-        fn probe<'a, S: Copy>(_: &Plan, array: Array<'a, S>) -> Option<Self::Probe<'a, S>> {
+        fn probe<'a, S: Copy>(_: &Plan, _: Frame<'a>, array: Array<'a, S>) -> Option<Self::Probe<'a, S>> {
             Blocks::new(array)
         }
 
@@ -48,6 +48,7 @@ pub struct OldBlocked;
 
 impl Layout for OldBlocked {
     const NAME: &CStr = Blocked::NAME;
+    const COMBINES: bool = true;
 
     rounds_of_version_1!(1);
 
@@ -59,8 +60,8 @@ impl Layout for OldBlocked {
         how.on_bits(ours, theirs);
     }
 
-    fn estimate(plan: &Plan, array: Array<'_>) -> Estimate {
-        Blocked::estimate(plan, array)
+    fn estimate(plan: &Plan, _: Frame<'_>, array: Array<'_>) -> Estimate {
+        census::of_bits(array).estimate(GEOMETRY, plan)
     }
 }
 
@@ -71,6 +72,7 @@ const COUNTERS: SplitBlocks = SplitBlocks { block_bits: 512, cells_per_lane: 16 
 
 impl Layout for OldCounting {
     const NAME: &CStr = c"counting";
+    const COMBINES: bool = true;
     const REMOVES: bool = true;
 
     rounds_of_version_1!(2);
@@ -83,7 +85,7 @@ impl Layout for OldCounting {
         combine(ours.atomic(), theirs, counters::Rule(how));
     }
 
-    fn estimate(plan: &Plan, array: Array<'_>) -> Estimate {
+    fn estimate(plan: &Plan, _: Frame<'_>, array: Array<'_>) -> Estimate {
         census::of_blocks::<_, 2, { census::BLOCKS_AT_ONCE * 64 }>(crate::simd::Portable, array, counters::occupied)
             .estimate(COUNTERS, plan)
     }

@@ -46,6 +46,17 @@ impl<'a> Draft<'a> {
         Ok(draft)
     }
 
+    /// Fails with EEXIST if the target has come to exist.
+    pub fn publish_as_new(self) -> Result<(), Error> {
+        match &self.name {
+            // SAFETY: both are C strings.
+            Some(name) => {
+                call(|| unsafe { libc::link(name.text().as_ptr(), self.target.path.text().as_ptr()) }).map(drop)
+            }
+            None => linux::give_name(&self.file, self.target.path.text()),
+        }
+    }
+
     pub fn publish(mut self) -> Result<(), Error> {
         let name = match self.name.take() {
             Some(name) => name,

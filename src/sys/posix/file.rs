@@ -25,6 +25,27 @@ impl File {
         if file.len().is_some() { Ok(file) } else { Err(Error::System(libc::ENODEV)) }
     }
 
+    /// Opens a regular file to be mapped and written, and keeps saves away from it.
+    pub fn open_live(path: &CStr) -> Result<Self, Error> {
+        loop {
+            let mut file = Self::with_flags(path, libc::O_RDWR | libc::O_NONBLOCK, 0)?;
+            if file.len().is_none() {
+                return Err(Error::System(libc::ENODEV));
+            }
+            file.lock_to_live()?;
+            // A save may have put another file in its place before the lock was ours.
+            if super::path::status_of(path, true)?.st_ino == file.status.st_ino {
+                return file.len_now().map(|_| file);
+            }
+        }
+    }
+
+    /// Gives every byte its disk space, so that a write through a mapping cannot raise SIGBUS.
+    pub fn fill_holes(&self) -> Result<(), Error> {
+        let len = self.status.st_size as u64;
+        if (self.status.st_blocks as u64) < len / 512 { optional(linux::reserve(self, len)) } else { Ok(()) }
+    }
+
     /// Keeps the contents. A new file gets libbloom's mode.
     pub fn open_to_write(path: &CStr, create: bool) -> Result<Self, Error> {
         Self::with_flags(path, libc::O_WRONLY | if create { libc::O_CREAT } else { 0 }, 0o644)
@@ -106,6 +127,17 @@ impl File {
             return Err(Error::System(libc::EFBIG));
         }
         optional(linux::reserve(self, len))
+    }
+
+    /// Extends the file with zeros that have their disk space.
+    pub fn extend_to(&mut self, len: u64) -> Result<(), Error> {
+        if linux::reserve(self, len).is_ok() {
+            return self.set_len(len);
+        }
+        static ZEROS: [u8; 4096] = [0; _];
+        (self.len_now()?..len)
+            .step_by(ZEROS.len())
+            .try_for_each(|done| self.write_all(&ZEROS[..(len - done).min(4096) as usize]))
     }
 
     /// Also gives back what [`File::reserve`] claimed past `len`.

@@ -14,6 +14,8 @@ const THEIRS: i64 = 0x7fff_b100_0000_0000 - 1;
 /// A mapping holds a read lock on this byte. A write in place holds a write lock from here on,
 /// whose length is its process number.
 const OURS: i64 = THEIRS + 1;
+/// A live filter's read lock covers this byte too. A save locks it while it renames.
+const LIVE: i64 = OURS + 1;
 
 /// Any close drops the process's `lockf` locks on that file, so a load does, here as in libbloom.
 /// The program still counts on the inode. These are the inodes on which that has happened.
@@ -27,6 +29,23 @@ impl File {
     /// done: the file system has no locks, or a program's lock would hide ours.
     pub fn lock_to_map(&self) -> bool {
         self.holder(THEIRS, 1).is_none() && self.lock(libc::F_RDLCK as _, 1) == Ok(true)
+    }
+
+    /// Like [`File::lock_to_map`], and also keeps out saves that rename.
+    pub(super) fn lock_to_live(&self) -> Result<(), Error> {
+        if self.lock(libc::F_RDLCK as _, 2)? { Ok(()) } else { Err(Error::System(libc::ENOLCK)) }
+    }
+
+    /// Runs `replace`, unless the file is open live: then it fails with EBUSY.
+    pub fn unless_live<T>(&mut self, replace: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+        let refused = self.control(libc::F_OFD_SETLK, libc::F_WRLCK as _, LIVE, 1).is_err();
+        if refused
+            && self.holder(LIVE, 1).is_some_and(|lock| (lock.l_type.into(), lock.l_start) == (libc::F_RDLCK, OURS))
+        {
+            return Err(Error::System(libc::EBUSY));
+        }
+        let _locked = WriteLock(self);
+        replace()
     }
 
     /// Runs `write` once another write in place has ended. Fails with EBUSY while the file is mapped.
@@ -74,8 +93,8 @@ impl File {
 
     /// Whether the lock was taken. It waits only for a write in place whose process is alive.
     fn lock(&self, kind: c_int, len: i64) -> Result<bool, Error> {
-        // A holder can leave between the two calls; but a sandbox may refuse for ever.
-        let mut second_tries = 0..10;
+        // A holder can leave between the two calls, and a rename is soon over; but a sandbox may refuse for ever.
+        let mut second_tries = 0..1000;
         loop {
             match self.control(libc::F_OFD_SETLK, kind, OURS, len) {
                 Err(Error::System(libc::EAGAIN | libc::EACCES)) => {}
@@ -85,7 +104,7 @@ impl File {
                 .control(libc::F_OFD_GETLK, kind, OURS, 1)
                 .map(|lock| (c_int::from(lock.l_type), lock.l_start, lock.l_len))
             {
-                Ok((libc::F_UNLCK, ..)) if second_tries.next().is_some() => {}
+                Ok((libc::F_UNLCK, ..)) if second_tries.next().is_some() => pause(),
                 Ok((libc::F_RDLCK, OURS, _)) => return Err(Error::System(libc::EBUSY)),
                 Ok((_, OURS, process)) if is_alive(process) => pause(),
                 _ => return Ok(false),

@@ -106,3 +106,9 @@ pub unsafe fn unmap_file(start: NonNull<u8>, len: usize) {
         unmap(base, page_size() + len);
     }
 }
+
+/// Writes a part of a mapped file to the disk.
+pub fn sync_mapping(start: NonNull<u8>, len: usize) -> Result<(), Error> {
+    // SAFETY: msync changes no memory, and refuses a range that is not mapped.
+    super::call(|| unsafe { libc::msync(start.as_ptr().cast(), len, libc::MS_SYNC) }).map(drop)
+}

@@ -14,7 +14,7 @@ pub use file::File;
 #[cfg(target_arch = "aarch64")]
 pub use linux::has_arm_crc;
 pub use linux::process_has_one_thread;
-pub use memory::{map_zeroed, unmap, unmap_file};
+pub use memory::{map_zeroed, sync_mapping, unmap, unmap_file};
 pub(super) use path::Target;
 
 use crate::Error;

@@ -1,0 +1,99 @@
+//! One key against many filters.
+
+use super::Filter;
+use crate::array::{Blocks, ReadOnly};
+use crate::kind::blocked::Blocked;
+use crate::kind::{Layout, Probe};
+use crate::plan::Version;
+use crate::simd::dispatch;
+use crate::{Error, Kind, Plan};
+
+/// A list of filters.
+pub trait Filters: Copy {
+    fn count(self) -> usize;
+    /// Shows `visit` a filter, if it is quick to see that it is a blocked one of today's version.
+    fn if_blocked<T>(self, index: usize, visit: impl FnOnce(&Plan, Parts<'_>) -> Option<T>) -> Option<T>;
+    fn check(self, index: usize, key: &[u8]) -> bool;
+}
+
+pub type Parts<'a> = (crate::array::Frame<'a>, crate::array::Array<'a, ReadOnly>);
+
+impl<A> Filter<'_, A> {
+    /// Checks one key in each filter, and returns how many may have it. The answers are those of a
+    /// loop, but a run of blocked filters with one seed shares the work of hashing.
+    ///
+    /// # Errors
+    /// [`Error::BadLength`] unless `answers` has one place for each filter.
+    pub fn check_each(filters: &[&Self], key: impl AsRef<[u8]>, answers: Option<&mut [bool]>) -> Result<usize, Error> {
+        match answers {
+            Some(answers) if answers.len() != filters.len() => Err(Error::BadLength),
+            Some(answers) => Ok(check_each(filters, key.as_ref(), |index, answer| answers[index] = answer)),
+            None => Ok(check_each(filters, key.as_ref(), |_, _| {})),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn parts(&self) -> Parts<'_> {
+        (self.memory.frame(), self.memory.array())
+    }
+}
+
+impl<A> Filters for &[&Filter<'_, A>] {
+    fn count(self) -> usize {
+        self.len()
+    }
+
+    #[inline(always)]
+    fn if_blocked<T>(self, index: usize, visit: impl FnOnce(&Plan, Parts<'_>) -> Option<T>) -> Option<T> {
+        let filter = self
+            .get(index)
+            .filter(|filter| (filter.plan.kind, filter.plan.version) == (Kind::Blocked, Version::Two))?;
+        visit(&filter.plan, filter.parts())
+    }
+
+    fn check(self, index: usize, key: &[u8]) -> bool {
+        self.get(index).is_none_or(|filter| filter.check(key))
+    }
+}
+
+pub fn check_each(filters: impl Filters, key: &[u8], mut report: impl FnMut(usize, bool)) -> usize {
+    let (mut index, mut present) = (0, 0);
+    while index < filters.count() {
+        let hash_once = |plan: &Plan, (frame, _): Parts<'_>| {
+            let hasher = plan.hasher(frame).filter(|hasher| !hasher.has_128_bits)?;
+            Some((plan.seed, plan.hashes, hasher.secrets.hash(0, key)))
+        };
+        let (end, found) = match filters.if_blocked(index, hash_once) {
+            Some((seed, hashes, hash)) => check_run(filters, index, (seed, hashes), hash, &mut report),
+            None => (index, 0),
+        };
+        if end == index {
+            let answer = filters.check(index, key);
+            report(index, answer);
+            present += usize::from(answer);
+        }
+        (index, present) = (end.max(index + 1), present + found);
+    }
+    present
+}
+
+dispatch! {
+    /// Goes on while filters have this seed and these hashes. Returns where it stopped, and how many had the key.
+    fn check_run(isa <= VECTOR, filters: impl Filters, first: usize, shared: (u64, u8), hash: u64, report: &mut impl FnMut(usize, bool)) -> (usize, usize) {
+        let (mut index, mut present) = (first, 0);
+        // With the rounds a constant, the mask is made once, before the loop.
+        macro_rules! run {
+            ($hashes:expr) => {
+                while let Some(answer) = filters.if_blocked(index, #[inline(always)] |plan, (_, array)| {
+                    let blocks = Blocks::<_, 1>::new(array).filter(|_| (plan.seed, plan.hashes, plan.hash_bits) == (shared.0, $hashes, 64))?;
+                    Some(blocks.contains(isa, Blocked::rounds(plan), hash.into()))
+                }) {
+                    report(index, answer);
+                    (index, present) = (index + 1, present + usize::from(answer));
+                }
+            };
+        }
+        if shared.1 == 8 { run!(8) } else { run!(shared.1) }
+        (index, present)
+    }
+}

@@ -1,0 +1,79 @@
+//! Filters that several processes write: in a file, or in the caller's memory.
+
+use core::ffi::CStr;
+
+use super::Filter;
+use crate::array::Memory;
+use crate::format::{self, Header};
+use crate::kind::{Layout, with_layout};
+use crate::sys::{self, File, Uncancellable};
+use crate::{Error, Plan};
+
+impl<'a> Filter<'a> {
+    /// Joins the filter that [`Filter::new_in`] made in `memory`, and clears nothing. The memory must
+    /// lie at the same offset in a cache line as it did then; a mapping always does.
+    ///
+    /// # Errors
+    /// [`Error::NotAFilter`], [`Error::Damaged`] or [`Error::BufferTooSmall`].
+    pub fn attach(memory: &'a mut [u8]) -> Result<Self, Error> {
+        let plan = format::plan_in_frame(Memory::front_of(memory).ok_or(Error::BufferTooSmall)?)?;
+        Ok(Self { plan, memory: Memory::already_within(memory, plan.bytes, format::header_len(&plan))? })
+    }
+
+    /// Makes all keys so far survive a power cut.
+    ///
+    /// # Errors
+    /// [`Error::WrongKind`] unless the filter lives in a file, or [`Error::System`].
+    pub fn sync(&self) -> Result<(), Error> {
+        self.memory.sync()
+    }
+}
+
+impl Filter<'static> {
+    /// # Safety
+    /// Nobody but this library changes the file while the filter lives.
+    #[allow(unsafe_code)]
+    pub(crate) unsafe fn open_file(path: &CStr, wanted: Option<&Plan>) -> Result<Self, Error> {
+        let _uncancellable = Uncancellable::begin();
+        let can_live =
+            |plan: &Plan| if with_layout!(plan, |L| L::COMBINES && L::NATIVE) { Ok(()) } else { Err(Error::WrongKind) };
+        wanted.map(can_live).transpose()?;
+        let mut file = match (File::open_live(path), wanted) {
+            (Err(Error::System(libc::ENOENT)), Some(plan)) => {
+                sys::create_unless_there(path, Header::live(plan).bytes(), format::stored_len(plan) as u64)?;
+                File::open_live(path)
+            }
+            (opened, _) => opened,
+        }?;
+        let (plan, header) = format::read_header(&mut file)?;
+        can_live(&plan)?;
+        let was_asked_for =
+            |wanted: &Plan| wanted.entries == plan.entries && (wanted.error / plan.error - 1.0).abs() < 1e-9;
+        if wanted.is_some_and(|wanted| !(wanted.combines_with(&plan) && was_asked_for(wanted))) {
+            return Err(Error::Mismatch);
+        }
+        file.fill_holes()?;
+        if !header.is_live() {
+            bring_to_life(&mut file, &plan, &header)?;
+        }
+        let header_len = header.bytes().len();
+        // SAFETY: `read_header` saw that the file is long enough; the rest is the caller's promise.
+        Ok(Self {
+            plan,
+            memory: unsafe { Memory::of_mapping(file.map(header_len + plan.bytes, true)?, header_len, plan.bytes) },
+        })
+    }
+}
+
+/// Verifies a snapshot, and drops its checksum before any add can spoil it.
+fn bring_to_life(file: &mut File, plan: &Plan, header: &Header) -> Result<(), Error> {
+    let verified = format::verify_array(file, plan, header);
+    file.seek(0)?;
+    // Another process may have done so meanwhile, and begun to add.
+    if !format::read_header(file)?.1.is_live() {
+        verified?;
+        file.seek(0)?;
+        file.write_all(Header::live(plan).bytes())?;
+    }
+    file.sync()
+}

@@ -1,0 +1,237 @@
+//! The growing filter. Each generation is a line that describes it, and then its blocks. The newest
+//! comes first. Those that were loaded share one array, and each later one is an annex.
+
+use core::ffi::CStr;
+
+use super::model::{FIRST_CAPACITY, error_of_generation, next_capacity};
+use super::{Outcome, add_to_current, before_looking_again};
+use crate::array::{Array, Atomic, Block, Blocks, Chunks, Frame, Heap, Stores};
+use crate::hash::Hash;
+use crate::kind::blocked::{Blocked, GEOMETRY, census};
+use crate::kind::{Estimate, Layout, Probe};
+use crate::plan::Model;
+use crate::simd::Isa;
+use crate::{Error, Plan};
+
+/// The words of a generation's first line.
+const BYTES: usize = 0;
+const NUMBER: usize = 1;
+const CAPACITY: usize = 2;
+const KEYS: usize = 3;
+pub const LINE_BYTES: usize = 64;
+
+/// Smaller generations stay in the cache.
+const WORTH_PREFETCHING: usize = 256 << 10;
+
+pub struct Growing;
+
+impl Layout for Growing {
+    const NAME: &CStr = c"growing";
+    const GROWS: bool = true;
+
+    type Probe<'a, S: Copy> = Generations<'a, S>;
+
+    fn fits(plan: &Plan) -> bool {
+        Blocked::fits(plan) && plan.bytes > LINE_BYTES
+    }
+
+    #[inline(always)]
+    fn rounds(plan: &Plan) -> u32 {
+        Blocked::rounds(plan)
+    }
+
+    #[inline(always)]
+    fn probe<'a, S: Copy>(plan: &Plan, frame: Frame<'a>, array: Array<'a, S>) -> Option<Generations<'a, S>> {
+        Some(Generations { chunks: Chunks::new(array, frame), error: plan.error })
+    }
+
+    fn prepare(plan: &Plan, array: Array<'_, Atomic>) {
+        let (bytes, error) = (plan.bytes.saturating_sub(LINE_BYTES) as u64, error_of_generation(plan.error, 0));
+        let (capacity, _) = GEOMETRY.capacity_of(8 * bytes, error, Some(plan.hashes));
+        if let Some(line) = array.first_line() {
+            line.set_word(BYTES, bytes);
+            line.set_word(CAPACITY, capacity);
+        }
+    }
+
+    fn is_well_formed(array: Array<'_>) -> bool {
+        within(array).map(|generation| LINE_BYTES + generation.blocks.array().len()).sum::<usize>() == array.len()
+    }
+
+    /// Readers may be in any generation, so all stay.
+    fn reset(frame: Frame<'_>, array: Array<'_, Atomic>) {
+        for generation in Chunks::new(array, frame).flat_map(within) {
+            generation.line.set_word(KEYS, 0);
+            generation.blocks.array().clear();
+        }
+    }
+
+    fn estimate(plan: &Plan, frame: Frame<'_>, array: Array<'_>) -> Estimate {
+        let (mut all, bytes) = (Estimate { fill: 0.0, keys: 0.0, error: 0.0 }, Chunks::new(array, frame).bytes());
+        for blocks in Chunks::new(array, frame).flat_map(within).map(|generation| generation.blocks.array()) {
+            let one = census::of_bits(blocks).estimate(GEOMETRY, &plan.with_bytes(blocks.len()));
+            all.fill += one.fill * (LINE_BYTES + blocks.len()) as f64 / bytes as f64;
+            (all.keys, all.error) = (all.keys + one.keys, (all.error + one.error).min(1.0));
+        }
+        all
+    }
+
+    fn is_overfull(plan: &Plan, now: &Estimate) -> bool {
+        now.error > plan.error
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Generation<'a, S> {
+    line: Block<'a, S, 2>,
+    blocks: Blocks<'a, S, 1>,
+}
+
+impl<'a, S: Copy> Generation<'a, S> {
+    #[inline(always)]
+    fn at_start_of(array: Array<'a, S>) -> Option<Self> {
+        let line = array.first_line()?;
+        let bytes = usize::try_from(line.word(BYTES)).ok().filter(|&bytes| bytes <= array.len() - LINE_BYTES)?;
+        Some(Self { line, blocks: Blocks::new(array.part(LINE_BYTES, bytes))? })
+    }
+}
+
+impl<S: Copy> PartialEq for Generation<'_, S> {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        self.line.vector(0) == other.line.vector(0)
+    }
+}
+
+/// The generations in one array.
+#[inline(always)]
+fn within<S: Copy>(mut rest: Array<'_, S>) -> impl Iterator<Item = Generation<'_, S>> {
+    core::iter::from_fn(
+        #[inline(always)]
+        move || {
+            Generation::at_start_of(rest)
+                .inspect(|generation| rest = rest.part(LINE_BYTES + generation.blocks.array().len(), usize::MAX))
+        },
+    )
+}
+
+#[derive(Clone, Copy)]
+pub struct Generations<'a, S> {
+    chunks: Chunks<'a, S>,
+    error: f64,
+}
+
+impl<'a, S: Copy> Generations<'a, S> {
+    #[inline(always)]
+    fn current(self) -> Option<Generation<'a, S>> {
+        self.chunks.now().next().and_then(Generation::at_start_of)
+    }
+
+    /// Whether any generation after `skipped`, and before `end`, has the key. No load waits for
+    /// the answer of another, so their cache misses overlap.
+    #[inline(always)]
+    fn any_has(
+        self,
+        isa: impl Isa,
+        rounds: u32,
+        hash: Hash,
+        skipped: Option<Generation<'a, S>>,
+        end: Option<Generation<'a, S>>,
+    ) -> bool {
+        let (mut present, mut counts) = (false, skipped.is_none());
+        for chunk in self.chunks.now() {
+            for generation in within(chunk) {
+                if Some(generation) == end {
+                    return present;
+                }
+                present |= counts & generation.blocks.contains(isa, rounds, hash);
+                counts |= Some(generation) == skipped;
+            }
+        }
+        present
+    }
+}
+
+impl<S: Stores> Generations<'_, S> {
+    /// Without memory the generation takes a sixteenth more keys, and then tries again.
+    #[cold]
+    #[inline(never)]
+    fn grow(self, full: Generation<'_, S>, rounds: u32) {
+        let chunks = self.chunks.now();
+        if chunks.flat_map(within).next() != Some(full) {
+            return;
+        }
+        let so_far =
+            chunks.flat_map(within).fold(0_u64, |sum, generation| sum.saturating_add(generation.line.word(CAPACITY)));
+        let make = || {
+            let (number, capacity) =
+                (full.line.word(NUMBER).saturating_add(1), next_capacity(so_far.max(FIRST_CAPACITY)));
+            let (bits, _) =
+                GEOMETRY.size_for(capacity, error_of_generation(self.error, number), Some(8 * rounds as u8))?;
+            let mut annex = Heap::zeroed(usize::try_from(bits / 8).map_err(|_| Error::TooLarge)? + LINE_BYTES, true)?;
+            let line = [bits / 8, number, capacity].map(u64::to_le_bytes);
+            annex.bytes().iter_mut().zip(line.as_flattened()).for_each(|(to, from)| *to = *from);
+            Ok::<_, Error>(annex)
+        };
+        match make() {
+            Ok(annex) => chunks.push(annex),
+            Err(_) => full.line.set_word(KEYS, full.line.word(CAPACITY) / 16 * 15),
+        }
+    }
+}
+
+impl<S: Copy> Probe<S> for Generations<'_, S> {
+    const SPECIAL_ROUNDS: u32 = 1;
+
+    #[inline(always)]
+    fn prefetch(self, rounds: u32, hash: Hash, round: u32) {
+        for chunk in self.chunks {
+            for generation in within(chunk) {
+                if generation.blocks.array().len() < WORTH_PREFETCHING {
+                    return;
+                }
+                generation.blocks.prefetch(rounds, hash, round);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn contains(self, isa: impl Isa, rounds: u32, hash: Hash) -> bool {
+        isa.compactly(
+            #[inline(always)]
+            move || self.any_has(isa, rounds, hash, None, None),
+        )
+    }
+
+    #[inline(always)]
+    fn insert(self, isa: impl Isa, rounds: u32, hash: Hash) -> bool
+    where
+        S: Stores,
+    {
+        let Some(current) = self.current() else { return crate::error::impossible(true) };
+        isa.compactly(
+            #[inline(always)]
+            move || {
+                add_to_current(
+                    current,
+                    #[inline(always)]
+                    |generation, earlier| {
+                        if self.any_has(isa, rounds, hash, Some(generation), earlier)
+                            || generation.blocks.insert(isa, rounds, hash)
+                        {
+                            return Outcome::Present;
+                        }
+                        before_looking_again::<S>();
+                        let current = self.current().unwrap_or(generation);
+                        if generation.line.change_word(KEYS, |keys| keys.saturating_add(1)).saturating_add(1)
+                            >= generation.line.word(CAPACITY)
+                        {
+                            self.grow(generation, rounds);
+                        }
+                        Outcome::Added { current }
+                    },
+                )
+            },
+        )
+    }
+}

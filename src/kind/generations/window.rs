@@ -1,0 +1,230 @@
+//! The sliding window. Its array is a line for the hand, a line for the credit, and then groups of
+//! four blocks: one of each generation. Each round of a key picks a group.
+//!
+//! The hand goes round the groups like a clock's. At each step it clears one group's oldest block,
+//! which becomes that group's current one. So no add clears more than a few blocks, and the rate is
+//! the same at all times. Adds earn the credit that moves the hand: a lap for each third of the window.
+//!
+//! Any thread finishes a step that another has begun, so none waits. The top bit of each 64-bit word
+//! tells how often its block was cleared, modulo 2. That stops a late helper from clearing it again.
+
+use core::ffi::CStr;
+
+use libm::{expm1, log1p};
+
+use super::model::{ADDS_PER_LAP, LAP_CREDIT};
+use super::{Outcome, add_to_current, before_looking_again};
+use crate::Plan;
+use crate::array::{Array, BitOr, Block, Blocks, Frame, Stores};
+use crate::error::impossible;
+use crate::hash::Hash;
+use crate::kind::blocked::{Blocked, GEOMETRY, census, mask};
+use crate::kind::textbook::power;
+use crate::kind::{Estimate, Layout, Probe};
+use crate::simd::{Isa, Lanes, Portable, VECTOR_BYTES};
+
+pub const CONTROL_BYTES: usize = 128;
+pub const GROUP_BYTES: usize = 4 * VECTOR_BYTES;
+/// The words of the control lines.
+const HAND: usize = 0;
+const CREDIT: usize = 8;
+/// The hand is `lap << LAP_SHIFT | the group that comes next`.
+const LAP_SHIFT: u32 = 48;
+const PARITY: [u32; 8] = [0, 1 << 31, 0, 1 << 31, 0, 1 << 31, 0, 1 << 31];
+
+pub struct Window;
+
+impl Layout for Window {
+    const NAME: &CStr = c"window";
+
+    type Probe<'a, S: Copy> = Groups<'a, S>;
+
+    fn fits(plan: &Plan) -> bool {
+        Blocked::fits(plan) && plan.bytes > CONTROL_BYTES && plan.bytes.is_multiple_of(GROUP_BYTES)
+    }
+
+    #[inline(always)]
+    fn rounds(plan: &Plan) -> u32 {
+        Blocked::rounds(plan)
+    }
+
+    #[inline(always)]
+    fn probe<'a, S: Copy>(plan: &Plan, _: Frame<'a>, array: Array<'a, S>) -> Option<Groups<'a, S>> {
+        Some(Groups {
+            control: Blocks::new(array)?.pick(0),
+            groups: Blocks::new(array.part(CONTROL_BYTES, usize::MAX))?,
+            entries: plan.entries,
+        })
+    }
+
+    fn estimate(plan: &Plan, _: Frame<'_>, array: Array<'_>) -> Estimate {
+        let (blocks, rounds) = (array.part(CONTROL_BYTES, usize::MAX), Self::rounds(plan) as u8);
+        // A parity bit is no key's, and passes every key.
+        let [filled, passing] = [false, true].map(|passing| {
+            let cells = |[block]: [[u32; 8]; 1]| if passing { block.or(PARITY) } else { block.without(PARITY) };
+            let one_round = Plan { hashes: 8, ..plan.with_bytes(blocks.len()) };
+            census::of_blocks::<_, 1, { census::BLOCKS_AT_ONCE * VECTOR_BYTES }>(Portable, blocks, cells)
+                .estimate(GEOMETRY, &one_round)
+        });
+        let error = if filled.fill == 0.0 { 0.0 } else { power(-expm1(4.0 * log1p(-passing.error.min(1.0 - f64::EPSILON))), rounds) };
+        Estimate { fill: filled.fill, keys: filled.keys * 256.0 / 252.0 / f64::from(rounds), error }
+    }
+
+    fn is_overfull(_: &Plan, _: &Estimate) -> bool {
+        false
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Groups<'a, S> {
+    control: Block<'a, S, 4>,
+    groups: Blocks<'a, S, 4>,
+    entries: u64,
+}
+
+impl<S: Copy> Groups<'_, S> {
+    /// Which of its four blocks is current in the group of `word`, but counting on past 3.
+    #[inline(always)]
+    fn generation(self, hand: u64, word: u64) -> u16 {
+        let is_passed = (self.groups.index_of(word) as u64) < hand % (1 << LAP_SHIFT);
+        ((hand >> LAP_SHIFT) as u16).wrapping_add(is_passed.into())
+    }
+
+    #[inline(always)]
+    fn cells<I: Isa>(isa: I, word: u64) -> I::Lanes {
+        mask(isa, word).without(isa.lanes(PARITY))
+    }
+
+    /// Whether any of the four blocks has this round of the key.
+    #[inline(always)]
+    fn passes(self, isa: impl Isa, word: u64) -> bool {
+        let (group, cells) = (self.groups.pick(word), Self::cells(isa, word));
+        let mut passes = false;
+        for generation in 0..4 {
+            passes |= cells.without(group.vector(generation).load(isa)).is_zero();
+        }
+        passes
+    }
+}
+
+impl<S: Stores> Groups<'_, S> {
+    /// Returns whether that was left to this call.
+    #[inline(always)]
+    fn write(self, isa: impl Isa, word: u64, generation: u16) -> bool {
+        let (block, cells) = (self.groups.pick(word).vector(generation.into()), Self::cells(isa, word));
+        let seen = block.load(isa);
+        !cells.without(seen).is_zero() && block.update(isa, seen, BitOr, cells)
+    }
+
+    #[inline(always)]
+    fn earn_credit(self) {
+        let (earned, step_cost) =
+            (self.groups.count() as u64 * LAP_CREDIT, self.entries.saturating_mul(ADDS_PER_LAP).max(1));
+        let total = |credit: u64| credit.min(step_cost).saturating_add(earned);
+        let before = self.control.change_word(CREDIT, |credit| {
+            if total(credit) < step_cost { total(credit) } else { total(credit) % step_cost }
+        });
+        if total(before) >= step_cost {
+            self.move_hand(total(before) / step_cost);
+        }
+    }
+
+    /// A whole lap.
+    pub fn advance(self) {
+        self.move_hand(self.groups.count() as u64);
+    }
+
+    #[inline(never)]
+    fn move_hand(self, mut steps: u64) {
+        while steps > 0 {
+            let hand = self.control.word(HAND);
+            let (next_lap, index) = (((hand >> LAP_SHIFT) as u16).wrapping_add(1), (hand % (1 << LAP_SHIFT)) as usize);
+            let (group, cleared) = (self.groups.get(index), u64::from(next_lap / 4 % 2) << 63);
+            for word in (0..4).map(|word| usize::from(next_lap % 4) * 4 + word) {
+                loop {
+                    let old = group.word(word);
+                    if old & 1 << 63 == cleared
+                        || self.control.word(HAND) != hand
+                        || group.replace::<8>(8 * word, old, cleared)
+                    {
+                        break;
+                    }
+                }
+            }
+            let moved = if index + 1 < self.groups.count() { hand + 1 } else { u64::from(next_lap) << LAP_SHIFT };
+            steps -= u64::from(self.control.replace::<8>(8 * HAND, hand, moved));
+        }
+    }
+}
+
+impl<S: Copy> Probe<S> for Groups<'_, S> {
+    const SPECIAL_ROUNDS: u32 = 1;
+
+    #[inline(always)]
+    fn prefetch(self, _: u32, hash: Hash, round: u32) {
+        [0, 2].into_iter().for_each(|generation| self.groups.pick(hash.word(round)).vector(generation).prefetch());
+    }
+
+    /// A key that is renewed moves to another block, and the hand may clear the old one while a slow
+    /// reader is between the two. So "absent" counts only if the hand has not moved.
+    #[inline(always)]
+    fn contains(self, isa: impl Isa, rounds: u32, hash: Hash) -> bool {
+        isa.compactly(
+            #[inline(always)]
+            move || loop {
+                let (hand, mut round) = (self.control.word(HAND), 0);
+                while round < rounds && self.passes(isa, hash.word(round)) {
+                    round += 1;
+                }
+                if round == rounds || self.control.word(HAND) == hand {
+                    return round == rounds;
+                }
+            },
+        )
+    }
+
+    /// As in a blocked filter, the first round that is missing is written last, and decides.
+    #[inline(always)]
+    fn insert(self, isa: impl Isa, rounds: u32, hash: Hash) -> bool
+    where
+        S: Stores,
+    {
+        isa.compactly(
+            #[inline(always)]
+            move || {
+                let (hand, mut deciding, mut renewed) = (self.control.word(HAND), None, false);
+                for round in 0..rounds {
+                    let word = hash.word(round);
+                    if deciding.is_none() && !self.passes(isa, word) {
+                        deciding = Some(word);
+                    } else {
+                        renewed |= self.write(isa, word, self.generation(hand, word));
+                    }
+                }
+                let present = match deciding {
+                    None => true,
+                    Some(word) => add_to_current(
+                        self.generation(hand, word),
+                        #[inline(always)]
+                        |generation, _| {
+                            if !self.write(isa, word, generation) {
+                                return Outcome::Present;
+                            }
+                            before_looking_again::<S>();
+                            Outcome::Added { current: self.generation(self.control.word(HAND), word) }
+                        },
+                    ),
+                };
+                if renewed || !present {
+                    self.earn_credit();
+                }
+                present
+            },
+        )
+    }
+}
+
+/// Ages a window by one lap.
+pub fn advance(plan: &Plan, frame: Frame<'_>, array: Array<'_, impl Stores>) {
+    Window::probe(plan, frame, array).map_or_else(|| impossible(()), Groups::advance);
+}
