@@ -66,6 +66,56 @@ static void two_processes_share_an_array_set_by_hand(void) {
   }
 }
 
+static void add_batches(uint64_t first, uint64_t end) {
+  uint64_t keys[500];
+  for (; first < end; first += COUNT(keys)) {
+    for (size_t i = 0; i < COUNT(keys); i++) keys[i] = first + i;
+    CHECK(bloomx_add_many(&shared, keys, sizeof *keys, COUNT(keys), NULL) >= 0);
+  }
+}
+
+static void *add_batches_until_stopped(void *unused) {
+  for (; !__atomic_load_n(&stop, __ATOMIC_RELAXED); sched_yield()) add_batches(0, 5000), __atomic_store_n(&added, 1, __ATOMIC_RELEASE);
+  return unused;
+}
+
+/* The only writer's batches have plain stores. Neither a second thread nor a child may wait for ever. */
+static void a_second_writer_joins_a_sole_one(void) {
+  for (int round = 0; round < ROUNDS / 3; round++) {
+    pthread_t thread;
+    shared = holding(BLOOMX_COUNTING, 1000, 0, 0);
+    added = stop = 0;
+    CHECK(pthread_create(&thread, NULL, add_batches_until_stopped, NULL) == 0);
+    while (!__atomic_load_n(&added, __ATOMIC_ACQUIRE)) sched_yield();
+    if (in_child()) alarm(60), add_range(&shared, 0, 1), _exit(0);
+    wait_for_child();
+    add_range(&shared, 0, 1);
+    __atomic_store_n(&stop, 1, __ATOMIC_RELAXED);
+    CHECK(pthread_join(thread, NULL) == 0);
+    bloom_free(&shared);
+  }
+}
+
+static void *add_in_batches(void *unused) {
+  __atomic_store_n(&added, 1, __ATOMIC_RELEASE);
+  add_batches(0, 20 * KEYS);
+  return unused;
+}
+
+static void a_sole_writer_costs_a_second_no_key(void) {
+  for (int round = 0; round < ROUNDS / 3; round++) {
+    pthread_t thread;
+    shared = holding(BLOOMX_BLOCKED, 30 * KEYS, 0, 0);
+    added = 0;
+    CHECK(pthread_create(&thread, NULL, add_in_batches, NULL) == 0);
+    for (int spins = 0; !__atomic_load_n(&added, __ATOMIC_ACQUIRE) || !holds_range(&shared, 0, 1); spins++)
+      if (spins > 10000) sched_yield();
+    add_range(&shared, 20 * KEYS, 22 * KEYS);
+    CHECK(pthread_join(thread, NULL) == 0 && holds_range(&shared, 0, 22 * KEYS));
+    bloom_free(&shared);
+  }
+}
+
 static int told_new;
 
 static void *add_all_keys(void *unused) {
@@ -131,5 +181,7 @@ int main(void) {
   EVERY_KIND(kind) if (kind != BLOOMX_COUNTING) one_thread_is_told_new(kind);
   EACH_KIND(kind) saves_and_forks_beside_a_writer(kind);
   EVERY_KIND(kind) two_threads_add(kind);
+  a_second_writer_joins_a_sole_one();
+  a_sole_writer_costs_a_second_no_key();
   return 0;
 }

@@ -20,7 +20,8 @@ pub fn variants(input: &[u8]) -> [Vec<u8>; 2] {
 /// Whatever was accepted must work as a filter, and lose no key.
 pub fn exercise<A>(opened: &Filter<'_, A>, input: &[u8]) {
     // Enough for several chunks of a batch, and of every class of length.
-    let keys: Vec<_> = (0..300).map(|index| &input[index % 60..][..(index * index % 151).min(input.len() - index % 60)]).collect();
+    let keys: Vec<_> =
+        (0..300).map(|index| &input[index % 60..][..(index * index % 151).min(input.len() - index % 60)]).collect();
     let present = keys.iter().filter(|key| opened.check(key)).count();
     assert_eq!(opened.check_keys(&keys, None), Ok(present));
     let len = 1 + usize::from(input[input.len() - 1]) % 33;

@@ -50,7 +50,7 @@ impl<'a, S: Copy> Bits<'a, S> {
     pub fn eight<I: Isa>(self, isa: I, numbers: I::Lanes, count: usize) -> EightBits<'a, S, I::Lanes> {
         let numbers = numbers.min(isa.splat((self.count - 1) as u32));
         let (offsets, masks) = (numbers.shr(isa.splat(3)), isa.splat(1).shl(numbers.and(isa.splat(7))));
-        EightBits { start: self.start, offsets, masks, count, array: PhantomData }
+        EightBits { start: self.start, numbers, offsets, masks, count, array: PhantomData }
     }
 }
 
@@ -104,6 +104,7 @@ impl<S: Stores> Bit<'_, S> {
 /// Eight bits that lie in the array: the offsets of their bytes, and their masks.
 pub struct EightBits<'a, S, L> {
     start: NonNull<u8>,
+    numbers: L,
     offsets: L,
     masks: L,
     count: usize,
@@ -130,7 +131,25 @@ impl<S, L: Lanes> EightBits<'_, S, L> {
     }
 }
 
-impl<S: Stores, L: Lanes> EightBits<'_, S, L> {
+impl<'a, S: Stores, L: Lanes> EightBits<'a, S, L> {
+    /// Sets the missing bits, except for `spared`. If that is `None`, the first missing one becomes it.
+    #[inline(always)]
+    pub fn set_but_one(&self, isa: impl Isa<Lanes = L>, spared: &mut Option<Bit<'a, S>>) {
+        let spilled = Spilled([self.offsets.to_array(), self.numbers.to_array()]);
+        let Spilled([offsets, numbers]) = opaque_ref(&spilled);
+        let present = self.missing(isa, offsets).eq(isa.splat(0)).byte_signs();
+        if present != u32::MAX {
+            let first = Bit {
+                start: self.start,
+                number: numbers[present.trailing_ones() as usize / 4 % 8].into(),
+                array: PhantomData,
+            };
+            let is_spared = self.numbers.eq(isa.splat(spared.get_or_insert(first).number as u32));
+            // ORs of nothing cost less than a mispredicted loop over the missing bits.
+            Self { masks: self.masks.without(is_spared), ..*self }.set(isa, false);
+        }
+    }
+
     /// With `look_first`, it returns true and writes nothing if all were set.
     #[inline(always)]
     pub fn set(&self, isa: impl Isa<Lanes = L>, look_first: bool) -> bool {
@@ -139,13 +158,16 @@ impl<S: Stores, L: Lanes> EightBits<'_, S, L> {
         if look_first && self.missing(isa, offsets).is_zero() {
             return true;
         }
-        for lane in (0..8).rev() {
-            // SAFETY: the offsets are in the array, which is writable.
-            unsafe { or_byte::<S>(self.start, offsets[lane] as usize, masks[lane] as u8) }
-            if lane + self.count == 8 {
-                break;
-            }
+        macro_rules! unrolled {
+            ($($lane:literal)*) => {$(
+                // SAFETY: the offsets are in the array, which is writable.
+                unsafe { or_byte::<S>(self.start, offsets[$lane] as usize, masks[$lane] as u8) }
+                if self.count == 8 - $lane {
+                    return false;
+                }
+            )*};
         }
+        unrolled!(7 6 5 4 3 2 1 0);
         false
     }
 }

@@ -163,6 +163,13 @@ impl<S> Vector<'_, S> {
         unsafe { isa.load(self.start.as_ptr()) }
     }
 
+    /// One of its eight lanes.
+    #[inline(always)]
+    pub fn lane(&self, index: usize) -> u32 {
+        // SAFETY: see `at`.
+        unsafe { shared::load_lane(self.start.as_ptr(), index % 8) }
+    }
+
     /// Like [`Vector::load`], but no byte is older than one before it, or than an earlier such load.
     #[inline(always)]
     pub fn load_in_order<I: Isa>(&self, isa: I) -> I::Lanes {

@@ -1,7 +1,7 @@
 //! What lies in front of an array: the header of its file, without the checksums.
 //!
 //! ```text
-//! link to annexes | ... fields and secrets | epoch: 4 bytes | 2 unused | how to free the block: 2 | array
+//! link to annexes | writers | ... fields and secrets | epoch: 4 bytes | 2 unused | how to free the block: 2 | array
 //! ```
 
 use core::marker::PhantomData;

@@ -6,11 +6,12 @@ use core::ptr::NonNull;
 use super::annex::release_annexes;
 use super::frame::TAIL_BYTES;
 use super::heap::release;
+use super::sole_writer::Writers;
 use super::{Array, Frame, ReadOnly, Sharing, Writable};
 use crate::{Error, sys};
 
 /// A framed array starts on a cache line, and has this much room in front of it.
-pub(super) const FRAME_BYTES: usize = 136;
+pub(super) const FRAME_BYTES: usize = 144;
 const LINE_BYTES: usize = 64;
 /// Every page size is a multiple of this, and every header is shorter.
 const SMALLEST_PAGE: usize = 4096;
@@ -90,6 +91,13 @@ impl<'a> Memory<'a, Writable> {
     /// How much a buffer needs, at any address, to hold an array of `len` bytes.
     pub fn footprint(len: usize, framed: bool) -> usize {
         len.saturating_add(if framed { FRAME_BYTES + LINE_BYTES } else { 0 })
+    }
+
+    /// Only a framed array on the heap keeps track of them.
+    #[inline(always)]
+    pub(super) fn writers(&self) -> Option<Writers<'_>> {
+        // SAFETY: that is the second word of such a frame, aligned and initialised.
+        self.is_framed_heap().then(|| Writers(unsafe { self.start.sub(FRAME_BYTES - 8).cast().as_ref() }))
     }
 
     /// A [`Memory::frame`] whose epoch can be claimed.
@@ -187,7 +195,7 @@ impl<A> Drop for Memory<'_, A> {
     }
 }
 
-/// Where the array starts in a block at `base`: below 200.
+/// Where the array starts in a block at `base`: below 208.
 pub(super) fn array_offset(base: NonNull<u8>, framed: bool) -> usize {
     if framed { FRAME_BYTES + base.addr().get().wrapping_add(FRAME_BYTES).wrapping_neg() % LINE_BYTES } else { 0 }
 }
@@ -198,10 +206,10 @@ pub(super) fn array_offset(base: NonNull<u8>, framed: bool) -> usize {
 /// The block at `base` is writable, and has the footprint of a framed array.
 #[inline]
 pub(super) unsafe fn put_frame(base: NonNull<u8>, header: &[u8], owner: Owner) -> usize {
-    let (offset, len) = (array_offset(base, true), header.len().min(FRAME_BYTES - 2 * TAIL_BYTES));
+    let (offset, len) = (array_offset(base, true), header.len().min(FRAME_BYTES - 3 * TAIL_BYTES));
     // SAFETY: the offset is at least `FRAME_BYTES`.
     unsafe {
-        base.add(offset - FRAME_BYTES).cast().write(core::ptr::null_mut::<u8>());
+        base.add(offset - FRAME_BYTES).cast().write([0_u64; 2]);
         let tail = base.add(offset - TAIL_BYTES);
         tail.sub(len).copy_from_nonoverlapping(NonNull::from(header).cast(), len);
         tail.cast().write([0, 0, 0, 0, 0, 0, u8::from(owner == Owner::FramedPages), offset as u8]);

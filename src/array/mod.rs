@@ -13,6 +13,7 @@ mod frame;
 mod halves;
 mod heap;
 mod memory;
+mod sole_writer;
 mod stores;
 
 use core::marker::PhantomData;
@@ -26,8 +27,9 @@ pub use frame::Frame;
 pub use halves::Halves;
 pub use heap::Heap;
 pub use memory::{Memory, Owner};
+pub use sole_writer::SoleWriter;
 pub(crate) use stores::with_stores;
-pub use stores::{Atomic, Chosen, Sharing, Stores};
+pub use stores::{Atomic, Chosen, Plain, Sharing, Stores};
 
 /// Marks a filter that cannot be written: see [`View`](crate::View).
 #[derive(Clone, Copy, Debug)]

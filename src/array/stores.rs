@@ -2,7 +2,8 @@
 
 use core::marker::PhantomData;
 
-use super::{Array, Memory, Writable};
+use super::sole_writer::Writers;
+use super::{Array, Memory, SoleWriter, Writable};
 use crate::sys;
 
 /// Who else may write to an array.
@@ -40,28 +41,52 @@ pub enum Chosen<'a> {
 }
 
 impl Memory<'_, Writable> {
+    /// For writes whose loss to a sole writer would cost no key.
     pub fn atomic_array(&self) -> Array<'_, Atomic> {
         Array { start: self.start(), len: self.array().len, stores: PhantomData }
     }
 
-    /// The choice holds only until the caller's code runs again, since that may start a thread.
+    /// Whether writes must be atomic.
     #[inline(always)]
-    pub fn choose_stores(&self, sharing: Sharing) -> Chosen<'_> {
-        let Array { start, len, .. } = self.array();
+    fn is_shared(sharing: Sharing) -> bool {
         // Even one thread has signal handlers, and only x86 has plain stores that those cannot split.
         let alone = cfg!(target_arch = "x86_64") && sharing == Sharing::Threads && sys::process_has_one_thread();
-        if alone || sharing == Sharing::Nobody {
-            Chosen::Plain(Array { start, len, stores: PhantomData })
-        } else {
-            Chosen::Atomic(Array { start, len, stores: PhantomData })
+        !alone && sharing != Sharing::Nobody
+    }
+
+    /// The choice holds only until the caller's code runs again, since that may start a thread.
+    /// `None` is rare, and asks for [`Memory::join_writers`] first.
+    #[inline(always)]
+    pub fn choose_stores(&self, sharing: Sharing) -> Option<Chosen<'_>> {
+        let Array { start, len, .. } = self.array();
+        if !Self::is_shared(sharing) {
+            return Some(Chosen::Plain(Array { start, len, stores: PhantomData }));
         }
+        self.writers().is_none_or(Writers::include_us).then_some(Chosen::Atomic(Array {
+            start,
+            len,
+            stores: PhantomData,
+        }))
+    }
+
+    pub fn join_writers(&self) -> Chosen<'_> {
+        self.writers().inspect(|writers| writers.join());
+        Chosen::Atomic(self.atomic_array())
+    }
+
+    /// For a batch that would otherwise need atomics.
+    pub fn sole_writer(&self, sharing: Sharing) -> Option<SoleWriter<'_>> {
+        self.writers().filter(|_| Self::is_shared(sharing))?.sole()
     }
 }
 
 /// Evaluates `$body` with the writable array of `$memory`, compiled once for each of the [`Stores`].
 macro_rules! with_stores {
     ($memory:expr, $sharing:expr, |$array:ident| $body:expr) => {
-        match $memory.choose_stores($sharing) {
+        with_stores!($memory.choose_stores($sharing).unwrap_or_else(|| $memory.join_writers()), |$array| $body)
+    };
+    ($chosen:expr, |$array:ident| $body:expr) => {
+        match $chosen {
             $crate::array::Chosen::Plain($array) => $body,
             $crate::array::Chosen::Atomic($array) => $body,
         }

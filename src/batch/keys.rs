@@ -1,17 +1,21 @@
 //! The two ways in which a batch holds its keys.
 
 use super::Hasher;
-use crate::simd::Isa;
 
 pub trait Keys: Copy {
+    /// Whether reading a key runs none of the program's code.
+    const IS_INERT: bool = true;
+
     fn count(self) -> usize;
     /// Up to `count` keys from number `first` on.
     fn part(self, first: usize, count: usize) -> Self;
     fn iter(&self) -> impl Iterator<Item = &[u8]> + Clone;
-    fn hash_all(self, isa: impl Isa, hasher: impl Hasher, firsts: &mut [u64], steps: &mut [u64]);
+    fn hash_all(self, hasher: impl Hasher, firsts: &mut [u64], steps: &mut [u64]);
 }
 
 impl<K: AsRef<[u8]>> Keys for &[K] {
+    const IS_INERT: bool = false;
+
     #[inline(always)]
     fn count(self) -> usize {
         self.len()
@@ -28,7 +32,7 @@ impl<K: AsRef<[u8]>> Keys for &[K] {
     }
 
     #[inline(always)]
-    fn hash_all(self, _: impl Isa, hasher: impl Hasher, firsts: &mut [u64], steps: &mut [u64]) {
+    fn hash_all(self, hasher: impl Hasher, firsts: &mut [u64], steps: &mut [u64]) {
         hasher.hash_all(Keys::iter(&self), firsts, steps);
     }
 }
@@ -64,24 +68,15 @@ impl Keys for Packed<'_> {
 
     #[inline(always)]
     fn iter(&self) -> impl Iterator<Item = &[u8]> + Clone {
-        let mut rest = self.bytes;
-        (0..self.count).map_while(move |_| {
-            (self.key_len <= rest.len()).then(|| {
-                let key;
-                (key, rest) = rest.split_at(self.key_len);
-                key
-            })
-        })
+        split(self.bytes, self.key_len).take(self.count)
     }
 
     #[inline(always)]
-    fn hash_all(self, isa: impl Isa, hasher: impl Hasher, firsts: &mut [u64], steps: &mut [u64]) {
-        match if isa.is_portable() { 0 } else { self.key_len } {
-            4 => hasher.hash_all_of_len::<4>(self.bytes.as_chunks().0, firsts, steps),
-            8 => hasher.hash_all_of_len::<8>(self.bytes.as_chunks().0, firsts, steps),
-            16 => hasher.hash_all_of_len::<16>(self.bytes.as_chunks().0, firsts, steps),
-            32 => hasher.hash_all_of_len::<32>(self.bytes.as_chunks().0, firsts, steps),
-            _ => hasher.hash_all(self.iter(), firsts, steps),
+    fn hash_all(self, hasher: impl Hasher, firsts: &mut [u64], steps: &mut [u64]) {
+        if self.key_len == 0 {
+            hasher.hash_all(self.iter(), firsts, steps)
+        } else {
+            hasher.hash_packed(self.bytes, self.key_len, firsts, steps)
         }
     }
 }
@@ -90,4 +85,34 @@ impl Keys for Packed<'_> {
 fn part<T>(items: &[T], first: usize, count: usize) -> &[T] {
     let rest = items.get(first..).unwrap_or_default();
     &rest[..count.min(rest.len())]
+}
+
+/// Keys whose `AsRef` is this library's own.
+#[cfg(feature = "capi")]
+#[derive(Clone, Copy)]
+pub struct Inert<K>(pub K);
+
+#[cfg(feature = "capi")]
+impl<K: Keys> Keys for Inert<K> {
+    fn count(self) -> usize {
+        self.0.count()
+    }
+
+    fn part(self, first: usize, count: usize) -> Self {
+        Self(self.0.part(first, count))
+    }
+
+    fn iter(&self) -> impl Iterator<Item = &[u8]> + Clone {
+        self.0.iter()
+    }
+
+    fn hash_all(self, hasher: impl Hasher, firsts: &mut [u64], steps: &mut [u64]) {
+        self.0.hash_all(hasher, firsts, steps);
+    }
+}
+
+/// The keys of `len` bytes in `bytes`, without end if `len` is 0. Unlike `chunks_exact`, it does not divide.
+#[inline(always)]
+pub fn split(mut bytes: &[u8], len: usize) -> impl Iterator<Item = &[u8]> + Clone {
+    core::iter::from_fn(move || bytes.split_off(..len))
 }

@@ -6,8 +6,10 @@
 mod hasher;
 mod keys;
 
-pub use hasher::{Hasher, hash_all};
-pub use keys::{Keys, Packed};
+pub use hasher::Hasher;
+#[cfg(feature = "capi")]
+pub use keys::Inert;
+pub use keys::{Keys, Packed, split};
 
 use crate::hash::{FIXED_STEP, Hashes};
 

@@ -50,7 +50,7 @@ pub type Lent<'a, A> = ManuallyDrop<Filter<'a, A>>;
 
 /// # Safety
 /// See [`super`].
-#[inline(always)]
+#[inline]
 pub unsafe fn to_read<'a>(handle: *const bloom) -> Result<Lent<'a, ReadOnly>, Error> {
     // SAFETY: the caller's promise.
     unsafe { handle.as_ref().ok_or(Error::Null).and_then(|handle| handle.lend(Tag(handle.ready))) }
@@ -58,7 +58,7 @@ pub unsafe fn to_read<'a>(handle: *const bloom) -> Result<Lent<'a, ReadOnly>, Er
 
 /// # Safety
 /// See [`super`].
-#[inline(always)]
+#[inline]
 pub unsafe fn to_write<'a>(handle: *const bloom) -> Result<Lent<'a, Writable>, Error> {
     // SAFETY: the caller's promise.
     unsafe {

@@ -19,7 +19,7 @@ pub unsafe fn check(handle: *const bloom, buffer: *const c_void, len: c_int) -> 
     #[inline(never)]
     unsafe extern "C" fn in_general(handle: *const bloom, buffer: *const c_void, len: c_int) -> c_int {
         // SAFETY: the contract.
-        unsafe { to_read(handle).and_then(|filter| Ok(filter.check_code(bytes(buffer, len as usize)?))) }
+        unsafe { to_read(handle).and_then(|filter| Ok(filter.check_any(bytes(buffer, len as usize)?))) }
             .unwrap_or_else(|error| complain(handle, error))
     }
     // SAFETY: the contract.
@@ -29,7 +29,7 @@ pub unsafe fn check(handle: *const bloom, buffer: *const c_void, len: c_int) -> 
             buffer,
             len,
             #[inline(always)]
-            |filter, key| filter.check_code(key),
+            |filter, key| Some(filter.check_code(key)),
             in_general,
         )
     }
@@ -41,8 +41,11 @@ pub unsafe fn add(handle: *const bloom, buffer: *const c_void, len: c_int) -> c_
     #[inline(never)]
     unsafe extern "C" fn in_general(handle: *const bloom, buffer: *const c_void, len: c_int) -> c_int {
         // SAFETY: the contract.
-        unsafe { to_write(handle).and_then(|filter| Ok(filter.add(bytes(buffer, len as usize)?).into())) }
-            .unwrap_or_else(|error: Error| complain(handle, error))
+        unsafe {
+            to_write(handle)
+                .and_then(|filter| Ok(filter.add_any(filter.memory.sharing(), bytes(buffer, len as usize)?)))
+        }
+        .unwrap_or_else(|error: Error| complain(handle, error))
     }
     // SAFETY: the contract.
     unsafe {
@@ -51,7 +54,7 @@ pub unsafe fn add(handle: *const bloom, buffer: *const c_void, len: c_int) -> c_
             buffer,
             len,
             #[inline(always)]
-            |filter, key| filter.add_code(filter.memory.sharing(), key),
+            |filter, key| filter.add_quickly(filter.memory.sharing(), key),
             in_general,
         )
     }
@@ -63,7 +66,7 @@ unsafe fn by_tag(
     handle: *const bloom,
     buffer: *const c_void,
     len: c_int,
-    usual: impl Fn(Lent<'_, Writable>, &[u8]) -> c_int,
+    usual: impl Fn(Lent<'_, Writable>, &[u8]) -> Option<c_int>,
     in_general: unsafe extern "C" fn(*const bloom, *const c_void, c_int) -> c_int,
 ) -> c_int {
     // SAFETY: the contract.
@@ -74,7 +77,7 @@ unsafe fn by_tag(
                 ($($kind:ident),*) => {$(
                     let tag = Tag::new(Kind::$kind, Version::Two, 0);
                     if handle.ready == tag.0 && let Ok(filter) = handle.lend(tag) {
-                        return usual(filter, key);
+                        return usual(filter, key).unwrap_or_else(|| in_general(handle, buffer, len));
                     }
                 )*};
             }

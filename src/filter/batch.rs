@@ -1,13 +1,16 @@
 //! Adding and checking many keys in one call.
 
 use super::Filter;
-use crate::array::{Array, Chunks, Frame, Sharing, with_stores};
+use crate::array::{Array, Chunks, Frame, Sharing, SoleWriter, with_stores};
 use crate::batch::{self, Keys, Packed, Stages, count_present};
 use crate::error::impossible;
 use crate::hash::Hashes;
 use crate::kind::{Add, Check, Layout, Operation, Probe, with_layout};
 use crate::simd::dispatch;
 use crate::{Error, Plan};
+
+/// A sole writer holds signals back for at most so many keys.
+const KEYS_WITHOUT_SIGNALS: usize = 1 << 14;
 
 impl<A> Filter<'_, A> {
     /// Checks keys of `key_len` bytes that lie back to back, and returns how many may be present.
@@ -51,14 +54,7 @@ impl<A> Filter<'_, A> {
         let probe = |hashes: Hashes<'_>, answers: &mut [bool]| {
             probe_chunk(Check, &self.plan, self.memory.frame(), self.memory.array(), hashes, answers)
         };
-        self.batch(
-            keys,
-            report,
-            #[inline(always)]
-            |key| self.check_code(key),
-            true,
-            &probe,
-        )
+        self.batch(keys, report, |key| self.check_any(key), true, &probe)
     }
 
     /// `one` answers for a key, and `probe` for a chunk of hashes.
@@ -140,8 +136,31 @@ impl Filter<'_> {
     /// Reading a key runs the caller's `AsRef`, which may start a thread. So the stores are chosen
     /// anew for each chunk, after its keys are hashed.
     #[inline(always)]
-    pub(crate) fn add_batch(&self, sharing: Sharing, keys: impl Keys, report: impl FnMut(&[bool])) -> usize {
-        let probe = |hashes: Hashes<'_>, answers: &mut [bool]| {
+    pub(crate) fn add_batch<K: Keys>(&self, sharing: Sharing, mut keys: K, mut report: impl FnMut(&[bool])) -> usize {
+        let mut present = 0;
+        while keys.count() > 0 {
+            let part = keys.part(0, KEYS_WITHOUT_SIGNALS);
+            let sole_writer =
+                if K::IS_INERT && part.count() >= batch::CHUNK { self.memory.sole_writer(sharing) } else { None };
+            let probe = |hashes: Hashes<'_>, answers: &mut [bool]| {
+                self.add_chunk(sharing, sole_writer.as_ref(), hashes, answers)
+            };
+            present += self.batch(part, &mut report, |key| self.add_any(sharing, key), false, &probe);
+            keys = keys.part(KEYS_WITHOUT_SIGNALS, usize::MAX);
+        }
+        present
+    }
+
+    #[inline(never)]
+    fn add_chunk(
+        &self,
+        sharing: Sharing,
+        sole_writer: Option<&SoleWriter<'_>>,
+        hashes: Hashes<'_>,
+        answers: &mut [bool],
+    ) -> usize {
+        let mut add = |is_alone| {
+            let sharing = if is_alone { Sharing::Nobody } else { sharing };
             with_stores!(self.memory, sharing, |array| probe_chunk(
                 Add,
                 &self.plan,
@@ -151,14 +170,10 @@ impl Filter<'_> {
                 answers
             ))
         };
-        self.batch(
-            keys,
-            report,
-            #[inline(always)]
-            |key| self.add_code(sharing, key),
-            false,
-            &probe,
-        )
+        match sole_writer {
+            Some(sole_writer) => sole_writer.with_turn(add),
+            None => add(false),
+        }
     }
 }
 
@@ -208,11 +223,31 @@ fn probe_chunk<S: Copy>(
     })
 }
 
-dispatch! {
-    fn probe_all<S>(isa <= AVX512, operation: impl Operation<S>, probe: impl Probe<S>, rounds: u32, hashes: Hashes<'_>, answers: &mut [bool]) -> usize {
-        operation.all(isa, probe, rounds, hashes, answers);
-        count_present(answers)
+#[inline(always)]
+fn probe_all<S, P: Probe<S>>(
+    operation: impl Operation<S>,
+    probe: P,
+    rounds: u32,
+    hashes: Hashes<'_>,
+    answers: &mut [bool],
+) -> usize {
+    macro_rules! kernel {
+        ($name:ident, $level:ident) => {
+            dispatch! {
+                fn $name<S>(isa <= $level, operation: impl Operation<S>, probe: impl Probe<S>, rounds: u32, hashes: Hashes<'_>, answers: &mut [bool]) {
+                    operation.all(isa, probe, rounds, hashes, answers);
+                }
+            }
+        };
     }
+    kernel!(up_to_avx512, AVX512);
+    kernel!(up_to_vector, VECTOR);
+    if P::GAINS_FROM_AVX512 {
+        up_to_avx512(operation, probe, rounds, hashes, answers)
+    } else {
+        up_to_vector(operation, probe, rounds, hashes, answers)
+    }
+    count_present(answers)
 }
 
 #[inline]

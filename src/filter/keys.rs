@@ -1,7 +1,7 @@
 //! Adding, checking and removing one key.
 
 use super::Filter;
-use crate::array::{Array, Frame, Sharing, with_stores};
+use crate::array::{Array, Atomic, Chosen, Frame, Plain, Sharing, with_stores};
 use crate::error::impossible;
 use crate::kind::{Add, Check, Layout, Operation, Remove, with_layout};
 use crate::{Error, Plan};
@@ -31,7 +31,17 @@ impl<A> Filter<'_, A> {
 
     #[inline(always)]
     pub(crate) fn check_code(&self, key: &[u8]) -> i32 {
-        with_layout!(self.plan, |L| apply::<L, _>(Check, &self.plan, self.memory.frame(), self.memory.array(), key))
+        with_layout!(self.plan, |L| if L::IS_RARE { self.check_any(key) } else { self.check_as::<L>(key) })
+    }
+
+    #[inline(never)]
+    pub(crate) fn check_any(&self, key: &[u8]) -> i32 {
+        with_layout!(self.plan, |L| self.check_as::<L>(key))
+    }
+
+    #[inline(always)]
+    fn check_as<L: Layout>(&self, key: &[u8]) -> i32 {
+        apply::<L, _>(Check, &self.plan, self.memory.frame(), self.memory.array(), key)
     }
 }
 
@@ -81,27 +91,45 @@ impl Filter<'_> {
 
     #[inline(always)]
     pub(crate) fn add_code(&self, sharing: Sharing, key: &[u8]) -> i32 {
-        with_layout!(self.plan, |L| with_stores!(self.memory, sharing, |array| apply::<L, _>(
-            Add,
-            &self.plan,
-            self.memory.frame(),
-            array,
-            key
-        )))
+        self.add_quickly(sharing, key).unwrap_or_else(|| self.add_any(sharing, key))
+    }
+
+    /// `None` for a thread's first write, and for a rare layout.
+    #[inline(always)]
+    pub(crate) fn add_quickly(&self, sharing: Sharing, key: &[u8]) -> Option<i32> {
+        with_layout!(self.plan, |L| if L::IS_RARE {
+            None
+        } else {
+            Some(self.apply_with::<L>(self.memory.choose_stores(sharing)?, Add, key))
+        })
+    }
+
+    #[inline(never)]
+    pub(crate) fn add_any(&self, sharing: Sharing, key: &[u8]) -> i32 {
+        let stores = self.memory.choose_stores(sharing).unwrap_or_else(|| self.memory.join_writers());
+        with_layout!(self.plan, |L| self.apply_with::<L>(stores, Add, key))
     }
 
     #[inline(always)]
     pub(crate) fn remove_code(&self, sharing: Sharing, key: &[u8]) -> Result<i32, Error> {
         with_layout!(self.plan, |L| if L::REMOVES {
-            Ok(with_stores!(self.memory, sharing, |array| apply::<L, _>(
+            Ok(self.apply_with::<L>(
+                self.memory.choose_stores(sharing).unwrap_or_else(|| self.memory.join_writers()),
                 Remove,
-                &self.plan,
-                self.memory.frame(),
-                array,
-                key
-            )))
+                key,
+            ))
         } else {
             Err(Error::WrongKind)
         })
+    }
+
+    #[inline(always)]
+    fn apply_with<L: Layout>(
+        &self,
+        stores: Chosen<'_>,
+        operation: impl Operation<Plain> + Operation<Atomic>,
+        key: &[u8],
+    ) -> i32 {
+        with_stores!(stores, |array| apply::<L, _>(operation, &self.plan, self.memory.frame(), array, key))
     }
 }

@@ -58,10 +58,8 @@ impl Filter<'static> {
         }
         let header_len = header.bytes().len();
         // SAFETY: `read_header` saw that the file is long enough; the rest is the caller's promise.
-        Ok(Self {
-            plan,
-            memory: unsafe { Memory::of_mapping(file.map(header_len + plan.bytes, true)?, header_len, plan.bytes) },
-        })
+        let memory = unsafe { Memory::of_mapping(file.map(header_len + plan.bytes, true)?, header_len, plan.bytes) };
+        Ok(Self { plan, memory })
     }
 }
 

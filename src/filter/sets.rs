@@ -22,7 +22,11 @@ impl Filter<'_> {
         if self.plan.kind != Kind::Window {
             return Err(Error::WrongKind);
         }
-        window::advance(&self.plan, self.memory.frame(), self.memory.atomic_array());
+        with_stores!(self.memory, self.memory.sharing(), |array| window::advance(
+            &self.plan,
+            self.memory.frame(),
+            array
+        ));
         Ok(())
     }
 
@@ -62,6 +66,7 @@ impl Filter<'_> {
         self.combine(Sharing::Nobody, other, SetOperation::Intersect)
     }
 
+    #[inline(never)]
     fn combine<A>(&self, sharing: Sharing, other: &Filter<'_, A>, how: SetOperation) -> Result<(), Error> {
         if !with_layout!(self.plan, |L| L::COMBINES) {
             return Err(Error::WrongKind);

@@ -24,6 +24,7 @@ pub struct Secrets {
 }
 
 impl Secrets {
+    #[inline(never)]
     pub fn of(seed: u64) -> Self {
         const BALANCED_BYTES: [u8; 256] = {
             let (mut all, mut count, mut byte) = ([0; 70], 0, 0_u8);
@@ -58,6 +59,13 @@ impl Secrets {
                 mix_short()
             }
         }
+    }
+
+    /// The first 64 bits for up to 80 bytes, where the main variant is the same too. As its only
+    /// caller, a loop gets it inlined, and takes a third fewer instructions.
+    #[inline(always)]
+    pub fn hash_medium(&self, key: &[u8]) -> u64 {
+        rapidhash_v3_inline::<true, false, false>(key, &self.for_rapidhash(self.seeds[0].get()))
     }
 
     #[inline(never)]

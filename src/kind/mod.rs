@@ -15,7 +15,7 @@ use core::ffi::CStr;
 pub use operation::{Add, Check, Operation, Remove};
 
 use crate::array::{Array, Atomic, Frame, Stores};
-use crate::batch::{self, Keys};
+use crate::batch::Keys;
 use crate::error::impossible;
 use crate::hash::{Hash, Hashes, KeyHasher};
 use crate::simd::Isa;
@@ -47,6 +47,7 @@ macro_rules! with_layout {
 pub(crate) use with_layout;
 
 /// Completes a request by the [`Model`](crate::plan::Model) of its kind.
+#[cold]
 pub fn solve(request: &Params) -> Result<Plan, Error> {
     match request.kind {
         Kind::Classic => request.solve(classic::model::DoubleHashing),
@@ -67,6 +68,8 @@ pub trait Layout {
     const REMOVES: bool = false;
     /// Whether it has [`Layout::combine`].
     const COMBINES: bool = false;
+    /// Whether single calls go through one shared function, and are not inlined into each caller.
+    const IS_RARE: bool = false;
     /// Whether adds allocate annexes.
     const GROWS: bool = false;
     /// How many rounds it takes to reject most absent keys.
@@ -132,14 +135,16 @@ pub trait Layout {
     #[inline(always)]
     fn hash_all(plan: &Plan, frame: Frame<'_>, keys: impl Keys, firsts: &mut [u64], steps: &mut [u64]) {
         let Some(hasher) = plan.hasher(frame) else { return impossible(()) };
-        batch::hash_all(hasher, keys, firsts, steps);
+        keys.hash_all(hasher, firsts, steps);
     }
 }
 
 /// An array as one kind reads and writes it. It sees hashes, and never a key's bytes.
 pub trait Probe<S>: Copy {
-    /// One key gets a kernel of its own for each count of rounds up to this: 1 or 2.
-    const SPECIAL_ROUNDS: u32 = 2;
+    /// Whether batches get a kernel for AVX-512 too.
+    const GAINS_FROM_AVX512: bool = false;
+    /// Whether its code is too long for many copies. Batches then call the kernels of single keys.
+    const IS_LONG: bool = false;
 
     /// Starts to fetch what one of the `rounds` will need.
     fn prefetch(self, rounds: u32, hash: Hash, round: u32);

@@ -59,7 +59,7 @@ fn run_hash<S, P: Probe<S>>(operation: impl Operation<S>, probe: P, rounds: u32,
         return one_round(operation, probe, first);
     }
     unlikely();
-    if rounds == 2 && P::SPECIAL_ROUNDS == 2 {
+    if rounds == 2 && !P::IS_LONG {
         two_rounds(operation, probe, first)
     } else {
         any_rounds(operation, probe, rounds, first.into())
@@ -67,7 +67,7 @@ fn run_hash<S, P: Probe<S>>(operation: impl Operation<S>, probe: P, rounds: u32,
 }
 
 dispatch! {
-    fn one_round<S>(isa <= VECTOR, operation: impl Operation<S>, probe: impl Probe<S>, first: u64) -> i32 {
+    pub fn one_round<S>(isa <= VECTOR, operation: impl Operation<S>, probe: impl Probe<S>, first: u64) -> i32 {
         operation.one(isa, probe, 1, first.into()).into()
     }
 }

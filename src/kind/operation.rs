@@ -1,6 +1,7 @@
 //! What can be done with a key. Each is a type, so that each gets kernels of its own.
 
 use super::Probe;
+use super::one_key::{any_rounds, one_round};
 use crate::array::Stores;
 use crate::hash::{Hash, Hashes};
 use crate::simd::Isa;
@@ -19,9 +20,13 @@ pub trait Operation<S>: Copy {
     }
 
     #[inline(always)]
-    fn each(self, isa: impl Isa, probe: impl Probe<S>, rounds: u32, hashes: Hashes<'_>, answers: &mut [bool]) {
+    fn each<P: Probe<S>>(self, isa: impl Isa, probe: P, rounds: u32, hashes: Hashes<'_>, answers: &mut [bool]) {
         for (hash, answer) in hashes.iter().zip(answers) {
-            *answer = self.one(isa, probe, rounds, hash);
+            *answer = match (P::IS_LONG, rounds) {
+                (false, _) => self.one(isa, probe, rounds, hash),
+                (true, 1) => one_round(self, probe, hash.first) != 0,
+                (true, _) => any_rounds(self, probe, rounds, hash) != 0,
+            };
         }
     }
 }

@@ -36,12 +36,11 @@ pub fn draws_to_fill(set: f64, cells: f64) -> f64 {
 }
 
 /// By repeated squaring, since `core` has no `powi`.
-#[inline]
+#[inline(never)]
 pub fn power(base: f64, exponent: u8) -> f64 {
     match exponent {
         0 => 1.0,
         1 => base,
-        8 => (base * base) * (base * base) * ((base * base) * (base * base)),
         _ => power(base * base, exponent / 2) * if exponent % 2 == 1 { base } else { 1.0 },
     }
 }

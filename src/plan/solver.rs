@@ -81,7 +81,12 @@ impl Params {
 
 /// The least number in `low..=high` for which `holds`, given that it holds from there on. It may be
 /// too large by one part in `2^precision`.
-pub fn least(mut low: u64, high: u64, precision: u32, holds: impl Fn(u64) -> bool) -> Option<u64> {
+pub fn least(low: u64, high: u64, precision: u32, holds: impl Fn(u64) -> bool) -> Option<u64> {
+    search(low, high, precision, &holds)
+}
+
+#[inline(never)]
+fn search(mut low: u64, high: u64, precision: u32, holds: &dyn Fn(u64) -> bool) -> Option<u64> {
     // The answer is mostly near `low`.
     let mut found = (low + low / 4 + 1).min(high);
     if !holds(found) {

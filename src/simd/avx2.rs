@@ -4,8 +4,9 @@ use core::arch::asm;
 use core::arch::x86_64::*;
 use core::mem::transmute;
 
+use super::lanes::Doubles;
 use super::two_keys::two_keys_in_halves;
-use super::{Doubles, Isa, Lanes, Shifts, level};
+use super::{Isa, Lanes, Shifts, level};
 
 #[derive(Clone, Copy)]
 pub struct Avx2(());

@@ -4,7 +4,8 @@ use core::arch::x86_64::*;
 use core::mem::transmute;
 
 use super::avx2::{Avx2, Vector, intrinsics};
-use super::{Doubles, Isa, Shifts, TwoKeys, level};
+use super::lanes::Doubles;
+use super::{Isa, Shifts, TwoKeys, level};
 
 #[derive(Clone, Copy)]
 pub struct Avx512(Avx2);

@@ -34,13 +34,18 @@ macro_rules! dispatch {
                 }
             }
 
-            // Also takes the first call, so that the others save no register for it.
             #[inline(never)]
             #[cold]
+            fn first_call $(<const $constant: usize>)? $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
+                simd::choose_level();
+                $name($($argument),*)
+            }
+
+            // Also takes the first call, so that the others need no test for it.
+            #[inline(never)]
             fn portable $(<const $constant: usize>)? $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
                 if simd::current_level() == level::UNKNOWN {
-                    simd::choose_level();
-                    return $name($($argument),*);
+                    return first_call($($argument),*);
                 }
                 body(simd::Portable, $($argument),*)
             }
@@ -58,6 +63,7 @@ macro_rules! dispatch {
             if current >= level::VECTOR.min(level::$highest) {
                 return body(simd::Neon, $($argument),*);
             }
+            simd::unlikely();
             portable($($argument),*)
         }
     };

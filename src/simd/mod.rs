@@ -21,7 +21,7 @@ use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
 pub use crc::Crc;
 pub(crate) use dispatch::dispatch;
 pub use hints::{opaque, opaque_ref, prefetch, unlikely};
-pub use lanes::{Doubles, Isa, Lanes, Shifts, VECTOR_BYTES};
+pub use lanes::{Isa, Lanes, Shifts, VECTOR_BYTES};
 #[cfg(target_arch = "aarch64")]
 pub use neon::Neon;
 pub use portable::Portable;

@@ -40,6 +40,29 @@ pub unsafe fn store(to: *mut u8, value: [u32; 4]) {
     }
 }
 
+/// # Safety
+/// `from` is valid for reads of 32 bytes, and `lane` is below 8.
+#[inline(always)]
+pub unsafe fn load_lane(from: *const u8, lane: usize) -> u32 {
+    let value;
+    macro_rules! load {
+        ($($lane:literal)*) => {
+            match lane {
+                $(
+                    #[cfg(target_arch = "x86_64")]
+                    $lane => asm!("mov {:e}, [{} + {}]", out(reg) value, in(reg) from, const 4 * $lane, options(nostack, readonly, preserves_flags)),
+                    #[cfg(target_arch = "aarch64")]
+                    $lane => asm!("ldr {:w}, [{}, {}]", out(reg) value, in(reg) from, const 4 * $lane, options(nostack, readonly, preserves_flags)),
+                )*
+                _ => value = 0,
+            }
+        };
+    }
+    // SAFETY: the caller's promise.
+    unsafe { load!(0 1 2 3 4 5 6 7) }
+    value
+}
+
 /// Eight bytes, before any later load.
 ///
 /// # Safety

@@ -20,6 +20,7 @@ pub trait Contents {
     fn stream(&mut self, sink: Sink<'_>) -> Result<(), Error>;
 }
 
+#[cold]
 pub fn save(path: &CStr, contents: &mut dyn Contents) -> Result<(), Error> {
     if File::is_stream(path) {
         let file = File::open_to_write(path, false)?;
@@ -40,6 +41,7 @@ pub fn save(path: &CStr, contents: &mut dyn Contents) -> Result<(), Error> {
 
 /// Makes a file of `len` bytes, all zeros after `header`. It appears whole, and never in the place of
 /// one that another process has made meanwhile.
+#[cold]
 pub fn create_unless_there(path: &CStr, header: &[u8], len: u64) -> Result<(), Error> {
     let target = Target::resolve(path)?;
     let create = |named| {

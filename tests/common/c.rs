@@ -33,6 +33,7 @@ pub fn output_of(command: &mut Command) -> String {
     assert!(output.status.success(), "{line:?}: {}\n{stdout}{stderr}", output.status);
     // Past the harness, which shows nothing of a test that passes.
     for skip in stderr.lines().filter(|line| line.starts_with("skipped: ")) {
+        #[expect(clippy::explicit_write, reason = "the test harness hides what `eprintln` prints")]
         writeln!(io::stderr(), "{}: {skip}", thread::current().name().unwrap_or_default()).unwrap();
     }
     stdout

@@ -5,7 +5,7 @@ use core::slice;
 
 use super::{bytes, status};
 use crate::Error;
-use crate::batch::{Keys, Packed};
+use crate::batch::{Inert, Keys, Packed};
 use crate::ffi::handle::{bloom, to_read, to_write};
 
 /// One key of a batch. `data` may be NULL if `len` is 0.
@@ -68,7 +68,7 @@ pub unsafe extern "C" fn bloomx_add_keys(
     answers: *mut u8,
 ) -> i64 {
     // SAFETY: the contract of every export.
-    status(|| unsafe { add(bloom, listed(keys, count)?, answers) })
+    status(|| unsafe { add(bloom, Inert(listed(keys, count)?), answers) })
 }
 
 /// Like `bloomx_check_many`, for keys of any lengths.
@@ -80,7 +80,7 @@ pub unsafe extern "C" fn bloomx_check_keys(
     answers: *mut u8,
 ) -> i64 {
     // SAFETY: the contract of every export.
-    status(|| unsafe { check(bloom, listed(keys, count)?, answers) })
+    status(|| unsafe { check(bloom, Inert(listed(keys, count)?), answers) })
 }
 
 /// # Safety

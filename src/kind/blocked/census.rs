@@ -20,6 +20,7 @@ pub struct Census {
 }
 
 impl Census {
+    #[inline(never)]
     pub fn estimate(self, geometry: SplitBlocks, plan: &Plan) -> Estimate {
         let (blocks, cells, rounds) =
             (geometry.blocks_in(plan.bits) as f64, geometry.cells_in(plan.bits), plan.hashes / LANES);

@@ -124,7 +124,7 @@ impl SplitBlocks {
             return (1.0, 0.0);
         }
         let cells = f64::from(self.cells_per_lane);
-        let over_lanes = |chance: f64| power(chance, LANES);
+        let over_lanes = |chance: f64| -> f64 { (0..3).fold(chance, |power, _| power * power) };
         // The chance of this many keys, and that they spare one given cell of a lane, or two.
         let (mut chance, mut one_clear, mut two_clear) = (exp(-load), 1.0, 1.0);
         let (mut mean, mut square, mut with_load) = (0.0, 0.0, 0.0);

@@ -34,7 +34,14 @@ pub fn mask<I: Isa>(isa: I, word: u64) -> I::Lanes {
 impl<S: Copy> Rounds for Blocks<'_, S, 1> {
     #[inline(always)]
     fn passes(self, isa: impl Isa, word: u64) -> bool {
-        mask(isa, word).without(self.pick(word).vector(0).load(isa)).is_zero()
+        let block = self.pick(word).vector(0);
+        if isa.is_portable() {
+            // Without a vector shift, testing each bit takes fewer instructions than making the mask.
+            return (0..8)
+                .fold(1, |all, lane| all & block.lane(lane) >> ((word as u32).wrapping_mul(SALTS[lane]) >> 27))
+                != 0;
+        }
+        mask(isa, word).without(block.load(isa)).is_zero()
     }
 
     #[inline(always)]
@@ -45,6 +52,8 @@ impl<S: Copy> Rounds for Blocks<'_, S, 1> {
 }
 
 impl<S: Copy> Probe<S> for Blocks<'_, S, 1> {
+    const GAINS_FROM_AVX512: bool = true;
+
     #[inline(always)]
     fn contains(self, isa: impl Isa, rounds: u32, hash: Hash) -> bool {
         rounds::contains(isa, self, rounds, hash)

@@ -19,7 +19,7 @@ pub use murmur::murmurhash2;
 use self::fractions::Fractions;
 use super::{Estimate, Layout, Operation, SetOperation};
 use crate::array::{Array, Bits, Frame, Stores};
-use crate::batch::{self, Keys};
+use crate::batch::Keys;
 use crate::plan::Plan;
 
 pub struct Classic;
@@ -68,7 +68,7 @@ impl Layout for Classic {
 
     #[inline(always)]
     fn hash_all(plan: &Plan, _: Frame<'_>, keys: impl Keys, firsts: &mut [u64], steps: &mut [u64]) {
-        batch::hash_all(murmur_many::SideBySide, keys, firsts, steps);
+        keys.hash_all(murmur_many::SideBySide, firsts, steps);
         fractions::convert_all(plan.bits, firsts, steps);
     }
 }

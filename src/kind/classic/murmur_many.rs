@@ -8,7 +8,7 @@
 //! ```
 
 use super::murmur::{self, Ending, FIRST_SEED, absorb, premix};
-use crate::batch::Hasher;
+use crate::batch::{Hasher, split};
 use crate::simd::{dispatch, opaque};
 
 /// Keys side by side: two vectors of AVX-512.
@@ -25,7 +25,7 @@ pub struct SideBySide;
 
 impl Hasher for SideBySide {
     #[inline(never)]
-    fn hash_all<'k>(self, mut keys: impl Iterator<Item = &'k [u8]> + Clone, firsts: &mut [u64], seconds: &mut [u64]) {
+    fn hash_all<'k>(self, mut keys: impl Iterator<Item = &'k [u8]>, firsts: &mut [u64], seconds: &mut [u64]) {
         for done in (0..firsts.len()).step_by(GROUP) {
             let mut group: [&[u8]; GROUP] = [&[]; GROUP];
             group.iter_mut().zip(&mut keys).for_each(|(place, key)| *place = key);
@@ -33,16 +33,68 @@ impl Hasher for SideBySide {
         }
     }
 
-    #[inline(always)]
-    fn hash_all_of_len<const LEN: usize>(self, keys: &[[u8; LEN]], firsts: &mut [u64], seconds: &mut [u64]) {
-        let mut tile = [[0; GROUP]; 8];
-        let (groups, rest) = keys.as_chunks::<GROUP>();
-        for (index, group) in groups.iter().enumerate() {
-            store(side_by_side(|lane| &group[lane], LEN / 4, &mut tile), index * GROUP, firsts, seconds);
+    fn hash_packed(self, keys: &[u8], len: usize, firsts: &mut [u64], seconds: &mut [u64]) {
+        let done = if len < 4 * (TILE_WORDS + 1) { hash_whole_groups(keys, len, firsts, seconds) } else { 0 };
+        if let (Some(keys), Some(firsts @ [_, ..]), Some(seconds)) =
+            (keys.get(done * len..), firsts.get_mut(done..), seconds.get_mut(done..))
+        {
+            self.hash_all(split(keys, len), firsts, seconds);
         }
-        let done = groups.len() * GROUP;
-        if let (Some(firsts @ [_, ..]), Some(seconds)) = (firsts.get_mut(done..), seconds.get_mut(done..)) {
-            self.hash_all(rest.iter().map(|key| key.as_slice()), firsts, seconds);
+    }
+}
+
+dispatch! {
+    /// For keys of one length that fit the tile. Returns how many it hashed.
+    fn hash_whole_groups(isa <= AVX512, keys: &[u8], len: usize, firsts: &mut [u64], seconds: &mut [u64]) -> usize {
+        let (mut tile, mut done) = ([[0; GROUP]; TILE_WORDS], 0);
+        let Some(rows) = tile.get_mut(..len / 4) else { return 0 };
+        for group in split(keys, GROUP * len).take(firsts.len() / GROUP) {
+            // With the length a constant, whole vectors of keys are loaded and shuffled.
+            match if isa.is_portable() { 0 } else { len } {
+                4 => transpose(group, 4, rows),
+                8 => transpose(group, 8, rows),
+                16 => transpose(group, 16, rows),
+                _ => transpose_any(group, len, rows),
+            }
+            let mut tails = [0; GROUP];
+            if !len.is_multiple_of(4) {
+                tails.iter_mut().zip(split(group, len)).for_each(|(tail, key)| *tail = Ending::of(key).tail);
+            }
+            let (ending, mut hashes) = (Ending::of(group.get(..len).unwrap_or_default()), [[FIRST_SEED; GROUP]; 2]);
+            rows.as_flattened_mut().iter_mut().for_each(|word| *word = premix(*word));
+            for pass in 0..2 {
+                let mut states: Row = core::array::from_fn(|lane| hashes[0][lane] ^ ending.len);
+                for row in &*rows {
+                    states = core::array::from_fn(|lane| absorb(states[lane], row[lane]));
+                }
+                hashes[pass] = core::array::from_fn(|lane| Ending { tail: tails[lane], ..ending }.finish(states[lane]));
+            }
+            store(hashes, done, firsts, seconds);
+            done += GROUP;
+        }
+        done
+    }
+}
+
+#[inline(always)]
+fn transpose(group: &[u8], len: usize, rows: &mut [Row]) {
+    let (Some(words), Some(rows)) = (group.as_chunks().0.get(..GROUP * len / 4), rows.get_mut(..len / 4)) else {
+        return;
+    };
+    for lane in 0..GROUP {
+        for word in 0..len / 4 {
+            rows[word][lane] = u32::from_le_bytes(words[lane * len / 4 + word]);
+        }
+    }
+}
+
+/// Four keys a step, so that the loop over their words costs little.
+#[inline(never)]
+fn transpose_any(group: &[u8], len: usize, rows: &mut [Row]) {
+    for (four, lane) in split(group, 4 * len).zip((0..GROUP).step_by(4)) {
+        let words = |index: usize| four.get(index * len..).unwrap_or_default().as_chunks::<4>().0.iter();
+        for ((((row, a), b), c), d) in rows.iter_mut().zip(words(0)).zip(words(1)).zip(words(2)).zip(words(3)) {
+            row.as_chunks_mut().0[lane / 4 % (GROUP / 4)] = [a, b, c, d].map(|word| u32::from_le_bytes(*word));
         }
     }
 }
@@ -95,7 +147,7 @@ fn side_by_side<'k, const ROWS: usize>(
             if pass == 0 || most_words > ROWS {
                 (0..GROUP).for_each(
                     #[inline(always)]
-                    |lane| fill_lane(rows, lane, key(lane), start, ROWS < TILE_WORDS),
+                    |lane| fill_lane(rows, lane, key(lane), start),
                 );
                 rows.as_flattened_mut().iter_mut().for_each(|word| *word = premix(*word));
             }
@@ -116,10 +168,9 @@ fn side_by_side<'k, const ROWS: usize>(
 /// Copies a key's words from number `start` on. Past its end any value serves, and repeating the
 /// last word costs less than mispredicting the end of the loop.
 #[inline(always)]
-fn fill_lane(rows: &mut [Row], lane: usize, key: &[u8], start: usize, constant_len: bool) {
+fn fill_lane(rows: &mut [Row], lane: usize, key: &[u8], start: usize) {
     let words = key.as_chunks::<4>().0;
-    if let Some(words) =
-        words.get(start..).and_then(|rest| rest.get(..rows.len())).filter(|_| !constant_len && rows.len() == TILE_WORDS)
+    if let Some(words) = words.get(start..).and_then(|rest| rest.get(..rows.len())).filter(|_| rows.len() == TILE_WORDS)
     {
         return rows
             .iter_mut()
@@ -129,7 +180,7 @@ fn fill_lane(rows: &mut [Row], lane: usize, key: &[u8], start: usize, constant_l
     let Some(last) = words.len().checked_sub(1) else { return };
     for (word, row) in (start..usize::MAX).zip(rows) {
         // Hidden, or LLVM makes a gather and a scatter of this, which take twice as long.
-        let word = if constant_len { word } else { opaque(word as u64) as usize };
+        let word = opaque(word as u64) as usize;
         row[lane % GROUP] = words.get(word.min(last)).map_or(0, |word| u32::from_le_bytes(*word));
     }
 }

@@ -34,10 +34,15 @@ fn short_key<S: Copy, const WORDS: usize, const TAIL: bool>(
     hashed(operation, probe, a, b, hashes)
 }
 
+#[inline(never)]
+fn medium_key<S: Copy>(operation: impl Operation<S>, probe: Fractions<'_, S>, key: &[u8], hashes: u32) -> i32 {
+    let [a, b] = both_of_medium(key);
+    hashed(operation, probe, a, b, hashes)
+}
+
 dispatch! {
-    fn medium_key<S: Copy>(isa <= VECTOR, operation: impl Operation<S>, probe: Fractions<'_, S>, key: &[u8], hashes: u32) -> i32 {
-        let [a, b] = murmur::both_of_medium(isa, key);
-        hashed(operation, probe, a, b, hashes)
+    fn both_of_medium(isa <= VECTOR, key: &[u8]) -> [u32; 2] {
+        murmur::both_of_medium(isa, key)
     }
 }
 
@@ -93,7 +98,8 @@ fn in_fractions<S: Copy>(
     }
 }
 
-#[inline(never)]
-fn precisely<S: Copy>(operation: impl Operation<S>, probe: Fractions<'_, S>, a: u32, b: u32, hashes: u32) -> i32 {
-    operation.one(crate::simd::Portable, probe, hashes, Reciprocal::of(probe.0.count()).hash(a, b)).into()
+dispatch! {
+    fn precisely<S: Copy>(isa <= VECTOR, operation: impl Operation<S>, probe: Fractions<'_, S>, a: u32, b: u32, hashes: u32) -> i32 {
+        operation.one(isa, probe, hashes, Reciprocal::of(probe.0.count()).hash(a, b)).into()
+    }
 }

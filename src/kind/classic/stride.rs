@@ -19,8 +19,7 @@
 //! - it is not too large, since `x / m` is at least `1 / m` below the next whole number, and the
 //!   excess `x * e / m` is below `2^40 * 2^-49 / m`.
 
-use super::fractions::{Fractions, Reciprocal};
-use crate::array::{Bits, EightBits, Stores};
+use crate::array::{Bit, Bits, EightBits, Stores};
 use crate::hash::Hash;
 use crate::kind::Probe;
 use crate::simd::Isa;
@@ -72,11 +71,17 @@ impl<S: Copy> Probe<S> for Stride<'_, S> {
     where
         S: Stores,
     {
-        if S::ATOMIC {
-            let hash = Reciprocal::of(self.0.count()).hash(hash.first as u32, hash.step as u32);
-            return Fractions(self.0).insert(isa, hashes, hash);
-        }
         let mut walk = self.walk(hashes, hash);
+        if S::ATOMIC {
+            // As in `Fractions`, the first bit that is missing is set last, and decides.
+            let mut deciding = None;
+            loop {
+                self.next(isa, &mut walk).set_but_one(isa, &mut deciding);
+                if walk.is_done() {
+                    return deciding.is_none_or(Bit::test_and_set);
+                }
+            }
+        }
         if hashes <= 8 {
             return self.next(isa, &mut walk).set(isa, true);
         }

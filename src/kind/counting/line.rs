@@ -80,11 +80,17 @@ impl<L: Lanes, const WIDTH: usize> Seen<L, WIDTH> {
     /// Like [`Seen::all_cells`], for those with this fingerprint.
     #[inline(always)]
     pub fn cells_with(self, isa: impl Isa<Lanes = L>, side: Side, fingerprint: u64) -> u64 {
-        Self::as_bits(self.compare(isa, fingerprint), side)
+        isa.compactly(
+            #[inline(always)]
+            move || Self::as_bits(self.compare(isa, fingerprint), Side::Left),
+        ) & Self::all_cells(side)
     }
 
     #[inline(always)]
     pub fn free_cells(self, isa: impl Isa<Lanes = L>, side: Side) -> u64 {
+        if isa.is_portable() {
+            return self.cells_with(isa, side, 0);
+        }
         Self::as_bits(
             [isa.equal_cells::<WIDTH>(self.0[0], isa.splat(0)), isa.equal_cells::<WIDTH>(self.0[1], isa.splat(0))],
             side,
@@ -94,10 +100,18 @@ impl<L: Lanes, const WIDTH: usize> Seen<L, WIDTH> {
     /// Like [`Seen::all_cells`], for those with the highest count.
     #[inline(always)]
     pub fn full_cells(self, isa: impl Isa<Lanes = L>, side: Side) -> u64 {
-        let full = isa.splat_cells::<WIDTH>(Self::COUNT_MASK);
-        Self::as_bits(
-            [isa.equal_cells::<WIDTH>(self.0[0].and(full), full), isa.equal_cells::<WIDTH>(self.0[1].and(full), full)],
-            side,
+        isa.compactly(
+            #[inline(always)]
+            move || {
+                let full = isa.splat_cells::<WIDTH>(Self::COUNT_MASK);
+                Self::as_bits(
+                    [
+                        isa.equal_cells::<WIDTH>(self.0[0].and(full), full),
+                        isa.equal_cells::<WIDTH>(self.0[1].and(full), full),
+                    ],
+                    side,
+                )
+            },
         )
     }
 

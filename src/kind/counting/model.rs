@@ -47,6 +47,7 @@ impl Model for TwoChoices {
         (hashes > 0 && hashes.is_multiple_of(8)).then(|| widths(Some(hashes)).next().unwrap_or(128))
     }
 
+    #[inline(never)]
     fn rate(self, entries: u64, bits: u64, hashes: u8) -> f64 {
         let (width, keys) = (usize::from(hashes / 8).min(8), entries as f64);
         let half = bits.div_ceil(self.unit_bits(hashes)) as f64;

@@ -25,18 +25,25 @@ pub fn combine(how: SetOperation, rounds: u32, ours: Array<'_, Atomic>, theirs: 
 
 /// Shows `visit` the side, line, fingerprint and count of each cell in use, in the order of addresses,
 /// and `after` each right line's overflow. The lines of `visited` are fetched a line's worth at a time.
-#[inline(always)]
+#[cold]
 fn for_each_cell<const WIDTH: usize>(
     table: Table<'_, impl Copy, WIDTH>,
     visited: Table<'_, impl Copy, WIDTH>,
-    visit: impl Fn(Side, usize, u64, u32),
-    after: impl Fn(usize, u32),
+    visit: &dyn Fn(Side, usize, u64, u32),
+    after: &dyn Fn(usize, u32),
 ) {
     for side in [Side::Left, Side::Right] {
         for index in 0..table.lines() {
             let seen = table.line(side, index).read(Portable);
-            seen.entries(side).for_each(|(fingerprint, _)| visited.home_from(side, index, fingerprint).prefetch());
-            seen.entries(side).for_each(|(fingerprint, count)| visit(side, index, fingerprint, count));
+            for is_fetched in [false, true] {
+                for (fingerprint, count) in seen.entries(side) {
+                    if is_fetched {
+                        visit(side, index, fingerprint, count)
+                    } else {
+                        visited.home_from(side, index, fingerprint).prefetch()
+                    }
+                }
+            }
             if let (Side::Right, overflow @ 1..) = (side, seen.overflow() & !UNTOUCHED) {
                 after(index, overflow);
             }
@@ -48,7 +55,7 @@ fn for_each_cell<const WIDTH: usize>(
 fn merge<const WIDTH: usize>(ours: Table<'_, Atomic, WIDTH>, theirs: Table<'_, ReadOnly, WIDTH>) {
     let add_cell =
         |side, index, fingerprint, count| _ = add_many(&ours.home_from(side, index, fingerprint), count, Some(side));
-    for_each_cell(theirs, ours, add_cell, |index, overflow| {
+    for_each_cell(theirs, ours, &add_cell, &|index, overflow| {
         let line = ours.line(Side::Right, index);
         while !line.raise_overflow(line.overflow(Portable), overflow) {}
     });
@@ -62,11 +69,11 @@ fn intersect<const WIDTH: usize>(
     for_each_cell(
         ours,
         theirs,
-        |side, index, fingerprint, _| {
+        &|side, index, fingerprint, _| {
             let (in_cells, overflow) = count(&theirs.home_from(side, index, fingerprint));
             trim(&ours.home_from(side, index, fingerprint), in_cells.saturating_add(overflow));
         },
-        |_, _| {},
+        &|_, _| {},
     );
     // A second intersection at the same time leaves this to the first.
     if let Some(claim) = frames[0].claim_epoch() {
@@ -108,14 +115,14 @@ fn give_cells_to_overflow<const WIDTH: usize>(
         for_each_cell(
             theirs,
             ours,
-            |side, index, fingerprint, _| {
+            &|side, index, fingerprint, _| {
                 let home = ours.home_from(side, index, fingerprint);
                 if let (in_cells, overflow @ 1..) = count(&home) {
                     let (wanted, _) = count(&theirs.home_from(side, index, fingerprint));
                     add_many(&home, wanted.saturating_sub(in_cells).min(overflow), Some(side));
                 }
             },
-            |_, _| {},
+            &|_, _| {},
         );
     }
     any

@@ -181,7 +181,7 @@ impl<S: Stores> Generations<'_, S> {
 }
 
 impl<S: Copy> Probe<S> for Generations<'_, S> {
-    const SPECIAL_ROUNDS: u32 = 1;
+    const IS_LONG: bool = true;
 
     #[inline(always)]
     fn prefetch(self, rounds: u32, hash: Hash, round: u32) {

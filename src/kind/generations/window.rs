@@ -57,22 +57,30 @@ impl Layout for Window {
         })
     }
 
+    #[cold]
     fn estimate(plan: &Plan, _: Frame<'_>, array: Array<'_>) -> Estimate {
         let (blocks, rounds) = (array.part(CONTROL_BYTES, usize::MAX), Self::rounds(plan) as u8);
         // A parity bit is no key's, and passes every key.
-        let [filled, passing] = [false, true].map(|passing| {
-            let cells = |[block]: [[u32; 8]; 1]| if passing { block.or(PARITY) } else { block.without(PARITY) };
-            let one_round = Plan { hashes: 8, ..plan.with_bytes(blocks.len()) };
-            census::of_blocks::<_, 1, { census::BLOCKS_AT_ONCE * VECTOR_BYTES }>(Portable, blocks, cells)
-                .estimate(GEOMETRY, &one_round)
-        });
-        let error = if filled.fill == 0.0 { 0.0 } else { power(-expm1(4.0 * log1p(-passing.error.min(1.0 - f64::EPSILON))), rounds) };
+        let [filled, passing] = [[0; 8], PARITY]
+            .map(|parity| census_with(parity, blocks, &Plan { hashes: 8, ..plan.with_bytes(blocks.len()) }));
+        let error = if filled.fill == 0.0 {
+            0.0
+        } else {
+            power(-expm1(4.0 * log1p(-passing.error.min(1.0 - f64::EPSILON))), rounds)
+        };
         Estimate { fill: filled.fill, keys: filled.keys * 256.0 / 252.0 / f64::from(rounds), error }
     }
 
     fn is_overfull(_: &Plan, _: &Estimate) -> bool {
         false
     }
+}
+
+#[inline(never)]
+fn census_with(parity: [u32; 8], blocks: Array<'_>, plan: &Plan) -> Estimate {
+    let cells = |[block]: [[u32; 8]; 1]| block.without(PARITY).or(parity);
+    census::of_blocks::<_, 1, { census::BLOCKS_AT_ONCE * VECTOR_BYTES }>(Portable, blocks, cells)
+        .estimate(GEOMETRY, plan)
 }
 
 #[derive(Clone, Copy)]
@@ -158,7 +166,7 @@ impl<S: Stores> Groups<'_, S> {
 }
 
 impl<S: Copy> Probe<S> for Groups<'_, S> {
-    const SPECIAL_ROUNDS: u32 = 1;
+    const IS_LONG: bool = true;
 
     #[inline(always)]
     fn prefetch(self, _: u32, hash: Hash, round: u32) {

@@ -23,8 +23,8 @@ fn digest(key: &[u8], secret: u64) -> u64 {
     let absorb = |chain: u64, offset| fold(word(offset) ^ secret, word(offset + 8) ^ chain);
     match len {
         ..=8 => start ^ pack_short(key),
-        ..=16 => fold(word(0) ^ secret, word(len - 8) ^ start),
-        ..=32 => absorb(absorb(start, 0), len - 16),
+        9..=16 => fold(word(0) ^ secret, word(len - 8) ^ start),
+        17..=32 => absorb(absorb(start, 0), len - 16),
         _ => {
             let (mut chains, gap) = ([0, 16, 32, 48].map(|turn| start.rotate_left(turn)), (len - 32).min(32));
             let middle = (1..(len - 1) / 64).map(|stripe| (64 * stripe, 64 * stripe + 32));

@@ -15,6 +15,8 @@ use crate::batch::Keys;
 /// What the two layouts share. Their rounds are those of today's blocked filter.
 macro_rules! rounds_of_version_1 {
     ($vectors:literal) => {
+        const IS_RARE: bool = true;
+
         type Probe<'a, S: Copy> = Blocks<'a, S, $vectors>;
 
         fn rounds(plan: &Plan) -> u32 {
@@ -60,6 +62,7 @@ impl Layout for OldBlocked {
         how.on_bits(ours, theirs);
     }
 
+    #[cold]
     fn estimate(plan: &Plan, _: Frame<'_>, array: Array<'_>) -> Estimate {
         census::of_bits(array).estimate(GEOMETRY, plan)
     }
@@ -85,6 +88,7 @@ impl Layout for OldCounting {
         combine(ours.atomic(), theirs, counters::Rule(how));
     }
 
+    #[cold]
     fn estimate(plan: &Plan, _: Frame<'_>, array: Array<'_>) -> Estimate {
         census::of_blocks::<_, 2, { census::BLOCKS_AT_ONCE * 64 }>(crate::simd::Portable, array, counters::occupied)
             .estimate(COUNTERS, plan)

@@ -5,7 +5,7 @@
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::path::{Path, Target, numbered, status_of};
-use super::{File, call, linux};
+use super::{File, call, linux, this_process};
 use crate::Error;
 
 /// A file that is being written. Unless it is published, dropping it removes it.
@@ -49,8 +49,8 @@ impl<'a> Draft<'a> {
     /// Fails with EEXIST if the target has come to exist.
     pub fn publish_as_new(self) -> Result<(), Error> {
         match &self.name {
-            // SAFETY: both are C strings.
             Some(name) => {
+                // SAFETY: both are C strings.
                 call(|| unsafe { libc::link(name.text().as_ptr(), self.target.path.text().as_ptr()) }).map(drop)
             }
             None => linux::give_name(&self.file, self.target.path.text()),
@@ -109,8 +109,7 @@ fn remove(name: &Path) -> Result<i32, Error> {
 fn with_fresh_name<T>(target: &Target, create: impl Fn(&Path) -> Result<T, Error>) -> Result<(Path, T), Error> {
     static COUNT: AtomicU32 = AtomicU32::new(0);
     loop {
-        // SAFETY: getpid has no precondition.
-        let number = (unsafe { libc::getpid() } as u64) << 32 | u64::from(COUNT.fetch_add(1, Relaxed));
+        let number = (this_process() as u64) << 32 | u64::from(COUNT.fetch_add(1, Relaxed));
         let name = target.path.beside(numbered(c".bloom-save-", number)?.text().to_bytes())?;
         match create(&name) {
             Err(Error::System(libc::EEXIST)) => {}

@@ -134,10 +134,10 @@ impl File {
         if linux::reserve(self, len).is_ok() {
             return self.set_len(len);
         }
-        static ZEROS: [u8; 4096] = [0; _];
+        let zeros = crate::sys::Buffer::zeroed(1 << 16)?;
         (self.len_now()?..len)
-            .step_by(ZEROS.len())
-            .try_for_each(|done| self.write_all(&ZEROS[..(len - done).min(4096) as usize]))
+            .step_by(1 << 16)
+            .try_for_each(|done| self.write_all(zeros.get(..(len - done) as usize).unwrap_or(&zeros)))
     }
 
     /// Also gives back what [`File::reserve`] claimed past `len`.

@@ -18,6 +18,23 @@ pub fn process_has_one_thread() -> bool {
     __libc_single_threaded.load(Relaxed) != 0
 }
 
+/// The address of this thread's control block, which is aligned.
+#[inline(always)]
+pub fn this_thread() -> usize {
+    // SAFETY: the ABI has that address at the start of the block. A call would cost an add its tail call.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        let block;
+        core::arch::asm!("mov {}, fs:0", out(reg) block, options(nostack, readonly, preserves_flags));
+        block
+    }
+    // SAFETY: pthread_self has no precondition.
+    #[cfg(not(target_arch = "x86_64"))]
+    unsafe {
+        libc::pthread_self() as usize
+    }
+}
+
 #[cfg(target_arch = "aarch64")]
 pub fn has_arm_crc() -> bool {
     // SAFETY: getauxval has no precondition.

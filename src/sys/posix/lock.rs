@@ -6,7 +6,7 @@
 use core::ffi::c_int;
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::{File, call};
+use super::{File, call, pause, this_process};
 use crate::Error;
 
 /// We never lock this byte, so a lock on it is a program's lock on the whole file.
@@ -50,8 +50,7 @@ impl File {
 
     /// Runs `write` once another write in place has ended. Fails with EBUSY while the file is mapped.
     pub fn write_locked(&mut self, write: impl FnOnce(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
-        // SAFETY: getpid has no precondition.
-        self.lock(libc::F_WRLCK as _, unsafe { libc::getpid() }.into())?;
+        self.lock(libc::F_WRLCK as _, this_process() as i64)?;
         let locked = WriteLock(self);
         write(locked.0)
     }
@@ -77,12 +76,12 @@ impl File {
     }
 
     pub(super) fn remember_own_lock(&self) {
-        // SAFETY: getpid has no precondition.
-        if self.holder(0, OURS).is_some_and(|lock| lock.l_pid == unsafe { libc::getpid() }) {
+        if self.holder(0, OURS).is_some_and(|lock| lock.l_pid as usize == this_process()) {
             self.remembered().store(self.identity(), Relaxed);
         }
     }
 
+    #[allow(clippy::unnecessary_cast, reason = "the two types differ by platform")]
     pub(super) fn identity(&self) -> u64 {
         (self.status.st_dev as u64).rotate_left(32) ^ self.status.st_ino as u64
     }
@@ -119,6 +118,7 @@ impl File {
             .filter(|lock| lock.l_type != libc::F_UNLCK as _)
     }
 
+    #[inline(never)]
     fn control(&self, command: c_int, kind: c_int, start: i64, len: i64) -> Result<libc::flock, Error> {
         // SAFETY: all zeros is a valid lock, and these commands take a pointer to one.
         unsafe {
@@ -138,9 +138,4 @@ impl Drop for WriteLock<'_> {
 fn is_alive(process: i64) -> bool {
     // SAFETY: signal 0 is never sent.
     process > 0 && call(|| unsafe { libc::kill(process as _, 0) }) != Err(Error::System(libc::ESRCH))
-}
-
-fn pause() {
-    // SAFETY: usleep takes any number.
-    unsafe { libc::usleep(200) };
 }

@@ -13,7 +13,7 @@ pub(super) use draft::Draft;
 pub use file::File;
 #[cfg(target_arch = "aarch64")]
 pub use linux::has_arm_crc;
-pub use linux::process_has_one_thread;
+pub use linux::{process_has_one_thread, this_thread};
 pub use memory::{map_zeroed, sync_mapping, unmap, unmap_file};
 pub(super) use path::Target;
 
@@ -73,8 +73,20 @@ impl Drop for Uncancellable {
     }
 }
 
+pub fn this_process() -> usize {
+    // SAFETY: getpid has no precondition.
+    unsafe { libc::getpid() as usize }
+}
+
+/// A sleep, unlike a yield, also lets a thread of lower priority finish.
+pub fn pause() {
+    let _uncancellable = Uncancellable::begin();
+    // SAFETY: usleep takes any number.
+    unsafe { libc::usleep(200) };
+}
+
 /// While it lives, signals to this thread wait, so that no handler can exit or jump away.
-pub(super) struct SignalsHeld(libc::sigset_t);
+pub struct SignalsHeld(libc::sigset_t);
 
 impl SignalsHeld {
     pub fn begin() -> Self {

@@ -13,6 +13,7 @@ const MOST_SYMLINKS: usize = 40;
 pub struct Path(Buffer);
 
 impl Path {
+    #[inline(never)]
     fn join(front: &[u8], back: &[u8]) -> Result<Self, Error> {
         let mut buffer = Buffer::zeroed(front.len() + back.len() + 1)?;
         buffer.iter_mut().zip(front.iter().chain(back)).for_each(|(to, from)| *to = *from);
@@ -71,6 +72,7 @@ impl Target {
     }
 }
 
+#[inline(never)]
 pub fn status_of(path: &CStr, follow_link: bool) -> Result<libc::stat, Error> {
     // SAFETY: the path is a C string, and all zeros is a valid status.
     unsafe {
