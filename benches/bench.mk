@@ -9,21 +9,31 @@ DRIVER_HEADERS := benches/drivers/driver.h $(HEADERS)
 BENCH_CARGO = $(CARGO) build --locked --release --manifest-path benches/Cargo.toml
 RUST_DRIVER_SOURCES := $(SOURCES) benches/drivers/abi.rs $(wildcard benches/drivers/rust/src/*.rs)
 
-.PHONY: bench bench-docs
+QUICK_SECTIONS := grid,threaded
+QUICK_ENTRIES := 3e4,7e5,2e7
+QUICK_CONTENDERS := libbloom 2.0,classic,classic batch,blocked,blocked batch
+
+.PHONY: bench bench-quick bench-docs
+
+define run_harness
+$(BENCH_CARGO) --target-dir $(BENCH)/default
+$1 $(BENCH)/default/release/harness $(BENCH)
+@cat $(BENCH)/results.md
+endef
+
+bench-quick: $(addprefix $(BENCH)/,shared.so static.so libbloom.so)
+	$(call run_harness,SECTIONS=$(QUICK_SECTIONS) ENTRIES=$(QUICK_ENTRIES) ONLY='$(QUICK_CONTENDERS)')
 
 # A peer that cannot be fetched or built does not stop the run; the report names it.
 bench: $(addprefix $(BENCH)/,shared.so static.so rust.so lines.so)
 	-$(MAKE) --keep-going $(addprefix $(BENCH)/,libbloom.so boost.so rust-native.so)
-	$(BENCH_CARGO) --target-dir $(BENCH)/default
-	@echo "Running; $(BENCH)/progress.log shows how far it is."
-	$(BENCH)/default/release/harness $(BENCH) >$(BENCH)/progress.log 2>&1 || { tail $(BENCH)/progress.log; false; }
-	@cat $(BENCH)/results.md
+	$(call run_harness)
 
 # Copies the last run into the docs.
 bench-docs:
-	sed -i '/^<!-- results -->$$/q' docs/benchmarks.md
-	cat $(BENCH)/results.md >>docs/benchmarks.md
-	cp $(BENCH)/chart.svg docs/chart.svg
+	sed -i '/^<!-- results -->$$/,/^<!-- end -->$$/{//!d}' docs/benchmarks.md
+	sed -i '/^<!-- results -->$$/r $(BENCH)/results.md' docs/benchmarks.md
+	cp $(addprefix $(BENCH)/,results.csv sizes.svg lengths.svg memory.svg) docs/benchmarks
 
 $(BENCH):
 	mkdir -p $@

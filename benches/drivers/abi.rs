@@ -9,6 +9,7 @@ pub enum Operation {
     Add,
     Check,
     Remove,
+    CheckThenAdd,
     Fill,
     Reset,
     InitAndFree,
@@ -22,6 +23,7 @@ pub enum Operation {
     Serialize,
     Deserialize,
     View,
+    Advance,
 }
 
 #[repr(C)]

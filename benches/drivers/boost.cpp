@@ -11,6 +11,9 @@
 
 namespace {
 
+// A key whose length is the same in each call, but not known when compiling.
+struct Fixed : bloomx_key {};
+
 // Integers get Boost's default, one multiplication. wyhash beat boost::hash on 16 and 32 bytes,
 // and XXH3 beat both on URLs.
 struct Hash {
@@ -18,6 +21,7 @@ struct Hash {
   using is_avalanching = std::true_type;
   size_t operator()(uint64_t key) const { return boost::bloom::detail::mulx64(key); }
   template <size_t N> size_t operator()(const std::array<char, N> &key) const { return wyhash(key.data(), N, 0, _wyp); }
+  size_t operator()(const Fixed &key) const { return wyhash(key.data, key.len, 0, _wyp); }
   size_t operator()(const bloomx_key &key) const { return XXH3_64bits(key.data, key.len); }
 };
 
@@ -41,6 +45,9 @@ template <size_t Rounds, size_t BitsPerBlock> struct Filter final : AnyFilter {
       filter.insert(first, last);
     } else if (what == ADD) {
       for (; first != last; ++first) filter.insert(*first);
+    } else if (what == CHECK_THEN_ADD) {
+      for (; first != last; ++first)
+        if (!filter.may_contain(*first)) filter.insert(*first);
     } else if (job.batch) {
       filter.may_contain(first, last, [&](const Key &, bool answer) { present += answer; });
     } else {
@@ -51,14 +58,14 @@ template <size_t Rounds, size_t BitsPerBlock> struct Filter final : AnyFilter {
 
   int64_t run(operation what, const work &job) override {
     if (what == RESET) return filter.clear(), 0;
-    if (what != ADD && what != CHECK && what != FILL) return -1;
+    if (what != ADD && what != CHECK && what != FILL && what != CHECK_THEN_ADD) return -1;
     if (!job.packed) return run_on<bloomx_key>(job.list, what, job);
     switch (job.key_len) {
     case 4: return run_on<uint32_t>(job.packed, what, job);
     case 8: return run_on<uint64_t>(job.packed, what, job);
     case 16: return run_on<std::array<char, 16>>(job.packed, what, job);
     case 32: return run_on<std::array<char, 32>>(job.packed, what, job);
-    default: return -1;
+    default: return run_on<Fixed>(job.list, what, job);
     }
   }
 };

@@ -1,14 +1,22 @@
 /* Drives the C interface: ours, or with -DLIBBLOOM that of libbloom 2.0. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "driver.h"
+
+enum { MANY = 1000 };
 
 struct filter {
   struct bloom bloom, other;
   int (*init)(struct bloom *, uint64_t, double);
   void *stored;
   size_t stored_len;
+  int rotates;
+  uint64_t in_current;
+  struct bloom *many; /* MANY filters, or NULL */
+  const struct bloom *list[MANY];
 };
 
 static int init_classic(struct bloom *bloom, uint64_t entries, double error) {
@@ -25,6 +33,20 @@ static int init_classic(struct bloom *bloom, uint64_t entries, double error) {
       present += call(bloom, key->data, key->len);                                        \
   }
 
+static inline int check_then_add(struct bloom *bloom, const void *key, int len) { return bloom_check(bloom, key, len) || bloom_add(bloom, key, len); }
+
+/* A window by hand: the older filter is emptied whenever the newer is full. */
+static int check_then_rotate(struct bloom *bloom, const void *key, int len) {
+  struct filter *filter = (struct filter *)bloom;
+  if (bloom_check(bloom, key, len) || bloom_check(&filter->other, key, len)) return 1;
+  if (++filter->in_current > bloom->entries) {
+    struct bloom older = filter->other;
+    filter->other = *bloom, *bloom = older, filter->in_current = 1;
+    bloom_reset(bloom);
+  }
+  return bloom_add(bloom, key, len);
+}
+
 static int64_t run_libbloom(struct filter *filter, enum operation operation, const struct work *work) {
   struct bloom *bloom = &filter->bloom, made;
   int64_t present = 0;
@@ -33,6 +55,9 @@ static int64_t run_libbloom(struct filter *filter, enum operation operation, con
   case ADD:
   case FILL: EACH_KEY(bloom_add) return present;
   case CHECK: EACH_KEY(bloom_check) return present;
+  case CHECK_THEN_ADD:
+    if (filter->rotates) { EACH_KEY(check_then_rotate) } else { EACH_KEY(check_then_add) }
+    return present;
   case RESET: return -bloom_reset(bloom);
   case MERGE: return -abs(bloom_merge(&filter->other, bloom));
   case SAVE: return -bloom_save(bloom, work->path);
@@ -49,8 +74,22 @@ int64_t driver_run(void *filter, enum operation operation, const struct work *wo
   return run_libbloom(filter, operation, work);
 }
 #else
-static int init_one_round(struct bloom *bloom, uint64_t entries, double error) {
-  return bloomx_init(bloom, &(struct bloomx_params){.entries = entries, .error = error, .hashes = 8});
+static int init_live(struct bloom *bloom, uint64_t entries, double error) {
+  char path[64];
+  snprintf(path, sizeof path, "/dev/shm/bloom-bench-%d", getpid());
+  return bloomx_open(bloom, path, &(struct bloomx_params){.entries = entries, .error = error}) || unlink(path);
+}
+
+static int64_t check_each(struct bloom *bloom, const void *key, int len) {
+  uint8_t answers[MANY];
+  return bloomx_check_each(((struct filter *)bloom)->list, MANY, key, len, answers);
+}
+
+static int64_t check_each_by_loop(struct bloom *bloom, const void *key, int len) {
+  struct bloom *many = ((struct filter *)bloom)->many;
+  int64_t present = 0;
+  for (int i = 0; i < MANY; i++) present += bloom_check(&many[i], key, len);
+  return present;
 }
 
 static int64_t run_batches(struct bloom *bloom, int add, const struct work *work, size_t batch) {
@@ -76,10 +115,13 @@ int64_t driver_run(void *opaque, enum operation operation, const struct work *wo
   struct bloomx_stats stats;
   int64_t present = 0;
   int failed;
+  if (filter->many && work->batch) { EACH_KEY(check_each) return present; }
+  if (filter->many) { EACH_KEY(check_each_by_loop) return present; }
   if (operation == FILL) return run_batches(bloom, 1, work, work->count);
   if (operation <= CHECK && work->batch) return run_batches(bloom, operation == ADD, work, work->batch);
   switch (operation) {
   case REMOVE: EACH_KEY(bloomx_remove) return present;
+  case ADVANCE: return bloomx_advance(bloom);
   case INTERSECT: return bloomx_intersect(&filter->other, bloom);
   case STATS: return bloomx_stats(bloom, &stats);
   case SERIALIZE:
@@ -101,9 +143,17 @@ void *driver_new(const char *variant, uint64_t entries, double error) {
   struct filter *filter = calloc(1, sizeof *filter);
   if (!filter) return NULL;
   if (!strcmp(variant, "classic")) filter->init = init_classic;
+  if ((filter->rotates = !strcmp(variant, "rotating"))) filter->init = init_classic;
 #ifndef LIBBLOOM
   if (!strcmp(variant, "blocked")) filter->init = bloomx_init_blocked;
-  if (!strcmp(variant, "one round")) filter->init = init_one_round;
+  if (!strcmp(variant, "growing")) filter->init = bloomx_init_growing;
+  if (!strcmp(variant, "window")) filter->init = bloomx_init_window;
+  if (!strcmp(variant, "live")) filter->init = init_live;
+  if (!strcmp(variant, "many") && (filter->many = calloc(MANY, sizeof *filter->many))) {
+    filter->init = bloomx_init_blocked;
+    for (uint64_t i = 0; i < MANY; filter->list[i] = &filter->many[i], i++)
+      for (uint64_t key[2] = {i, bloomx_init_blocked(&filter->many[i], entries, error)}; key[1] < entries; key[1]++) bloom_add(&filter->many[i], key, sizeof key);
+  }
   if (!strcmp(variant, "counting")) filter->init = bloomx_init_counting;
 #endif
   if (filter->init && !filter->init(&filter->bloom, entries, error) && !filter->init(&filter->other, entries, error))
@@ -118,6 +168,8 @@ void driver_free(void *opaque) {
   struct filter *filter = opaque;
   bloom_free(&filter->bloom);
   bloom_free(&filter->other);
+  for (int i = 0; filter->many && i < MANY; i++) bloom_free(&filter->many[i]);
+  free(filter->many);
   free(filter->stored);
   free(filter);
 }

@@ -10,9 +10,10 @@
 
 enum operation {
   ADD, CHECK, REMOVE,
+  CHECK_THEN_ADD, /* add each key that checks absent */
   FILL, /* add, in the quickest way; not timed */
   RESET, INIT_AND_FREE, MERGE, INTERSECT, STATS, COPY,
-  SAVE, LOAD, MAP, SERIALIZE, DESERIALIZE, VIEW,
+  SAVE, LOAD, MAP, SERIALIZE, DESERIALIZE, VIEW, ADVANCE,
 };
 
 struct work {

@@ -61,7 +61,7 @@ impl Filter {
     /// The keys go in slices, each brought into the cache first: the filter is timed, not the keys' storage.
     pub fn run(&self, operation: Operation, keys: &Keys, batch: usize) -> (Duration, u64) {
         let slice_len = keys.slice_len().max(batch);
-        let mut answers = vec![false; slice_len.min(keys.len())];
+        let mut answers = vec![false; slice_len.max(1000)];
         let (mut time, mut present) = (Duration::ZERO, 0);
         for first in (0..keys.len()).step_by(slice_len) {
             let work = Work {

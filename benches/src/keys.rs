@@ -12,6 +12,10 @@ pub const ABSENT: u64 = 1 << 31;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Shape {
     Bytes(usize),
+    /// An IPv4 address as text.
+    Dotted,
+    /// About 13 to 40 bytes.
+    Host,
     /// Text of about 25 to 130 bytes, and 56 on average.
     Url,
 }
@@ -19,7 +23,9 @@ pub enum Shape {
 impl fmt::Display for Shape {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Bytes(len) => write!(formatter, "{len} B"),
+            Self::Bytes(len) => write!(formatter, "{len} bytes"),
+            Self::Dotted => write!(formatter, "dotted addresses"),
+            Self::Host => write!(formatter, "host names"),
             Self::Url => write!(formatter, "URL"),
         }
     }
@@ -61,7 +67,7 @@ impl Keys {
         let list = &self.list[first..self.len().min(first + count)];
         let (packed, key_len, len) = match self.shape {
             Shape::Bytes(len) => (list[0].data, len, len * list.len()),
-            Shape::Url => (std::ptr::null(), 0, list.iter().map(|key| key.len).sum()),
+            _ => (std::ptr::null(), 0, list.iter().map(|key| key.len).sum()),
         };
         let offset = list[0].data.addr() - self.bytes.as_ptr().addr();
         black_box(self.bytes[offset..offset + len].iter().step_by(64).fold(0, |all, byte| all ^ byte));
@@ -78,12 +84,17 @@ impl Keys {
 }
 
 fn write_key(bytes: &mut Vec<u8>, shape: Shape, number: u64) {
+    const WORDS: [&str; 8] = ["a", "img", "news", "users", "static", "product", "download", "documentation"];
     let mut random = fastrand::Rng::with_seed(number);
+    // A bijection, since random addresses would repeat.
+    let mixed = (number as u32).wrapping_mul(0x9e37_79b1);
+    let address = (mixed ^ mixed >> 15).wrapping_mul(0x85eb_ca6b).to_le_bytes();
     match shape {
-        Shape::Bytes(4) => {
-            // A bijection, since random 4-byte keys would repeat.
-            let mixed = (number as u32).wrapping_mul(0x9e37_79b1);
-            bytes.extend((mixed ^ mixed >> 15).wrapping_mul(0x85eb_ca6b).to_le_bytes());
+        Shape::Bytes(4) => bytes.extend(address),
+        Shape::Dotted => write!(bytes, "{}", std::net::Ipv4Addr::from(address)).expect("a Vec takes all"),
+        Shape::Host => {
+            write!(bytes, "{}{number}.{}.example", WORDS[random.usize(..4)], WORDS[random.usize(..8)])
+                .expect("a Vec takes all");
         }
         Shape::Bytes(len) => {
             let end = bytes.len() + len;
@@ -93,7 +104,6 @@ fn write_key(bytes: &mut Vec<u8>, shape: Shape, number: u64) {
             bytes.truncate(end);
         }
         Shape::Url => {
-            const WORDS: [&str; 8] = ["a", "img", "news", "users", "static", "product", "download", "documentation"];
             write!(bytes, "https://{}.example", WORDS[random.usize(..8)]).expect("a Vec takes all");
             for _ in 0..random.usize(..8) {
                 bytes.push(b'/');

@@ -6,21 +6,19 @@ mod chart;
 mod contenders;
 mod driver;
 mod grid;
+mod jobs;
 mod keys;
 mod race;
+mod sweeps;
 mod table;
 mod threads;
 mod whole;
-mod wide;
 
 use std::error::Error;
 use std::path::PathBuf;
 use std::{env, fs, thread};
 
-pub struct Settings {
-    entries: Vec<u64>,
-    errors: Vec<f64>,
-}
+use grid::Grid;
 
 /// The items of a comma-separated environment variable.
 fn list(variable: &str, default: &str) -> Vec<String> {
@@ -44,11 +42,10 @@ fn machine() -> Result<String, Box<dyn Error>> {
     };
     let huge_pages = fs::read_to_string("/sys/kernel/mm/transparent_hugepage/enabled").unwrap_or_default();
     Ok(format!(
-        "{} (family {}), {} cores, L1 {}, L2 {}, L3 {}. Transparent huge pages: {}. Instruction set in use: {}.\n\n",
+        "{} (family {}), {} cores, L2 {}, L3 {}. Transparent huge pages: {}. Best instruction set: {}.",
         field("model name"),
         field("cpu family"),
         thread::available_parallelism()?,
-        cache(0).trim(),
         cache(2).trim(),
         cache(3).trim(),
         huge_pages.split(['[', ']']).nth(1).unwrap_or("none"),
@@ -58,20 +55,24 @@ fn machine() -> Result<String, Box<dyn Error>> {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let folder = PathBuf::from(env::args_os().nth(1).ok_or("usage: harness FOLDER-WITH-DRIVERS")?);
-    let settings = Settings {
-        entries: numbers("ENTRIES", "1e4,1e6,1e8")?.into_iter().map(|entries| entries as u64).collect(),
-        errors: numbers("ERRORS", "1e-2,1e-6")?,
-    };
+    let seed = env::var("SEED").map_or(Ok(fastrand::u64(..10_000)), |seed| seed.parse())?;
+    let mut grid = Grid::new(seed, &numbers("ENTRIES", "3e4,7e5,3e7")?, &numbers("ERRORS", "1e-2,1e-6")?);
     let mut track = race::Track::new(folder.clone(), list("ONLY", ""));
-    let mut report = machine()?;
+    let intro = format!("{} With `SEED={seed}`, the keys are {}.\n\n", machine()?, grid.shapes());
+    eprint!("{intro}");
+    contenders::lower_instruction_sets(&mut track)?;
+    let mut later = String::new();
     // The sections with threads come last: glibc never again reports a single thread after them.
-    for section in list("SECTIONS", "grid,chart,lengths,batches,fills,whole,threaded,writers") {
-        report += &match section.as_str() {
-            "grid" => grid::against_peers(&mut track, &settings),
-            "chart" => chart::cache_wall(&mut track, &folder.join("chart.svg"))?,
-            "lengths" => wide::key_lengths(&mut track),
-            "batches" => wide::batch_sizes(&mut track),
-            "fills" => wide::fills(&mut track),
+    for section in list("SECTIONS", "grid,jobs,huge,sizes,lengths,memory,batches,fills,whole,threaded,writers") {
+        match section.as_str() {
+            "grid" => grid.run_alone(&mut track),
+            "jobs" => later += &jobs::all(&mut track),
+            "huge" => later += &sweeps::past_2_to_the_32_bits(&mut track),
+            "sizes" => sweeps::filter_sizes(&mut track, &folder.join("sizes.svg"))?,
+            "lengths" => sweeps::key_lengths(&mut track, &folder.join("lengths.svg"))?,
+            "memory" => sweeps::memory(&mut track, &folder.join("memory.svg"))?,
+            "batches" => sweeps::batch_sizes(&mut track),
+            "fills" => sweeps::fills(&mut track),
             "whole" => whole::operations(&mut track, &folder),
             "threaded" => {
                 thread::spawn(|| {
@@ -79,17 +80,19 @@ fn main() -> Result<(), Box<dyn Error>> {
                         thread::park();
                     }
                 });
-                grid::beside_a_thread(&mut track, &settings)
+                grid.run_beside_a_thread(&mut track);
             }
-            "writers" => threads::two_writers(&mut track),
+            "writers" => later += &threads::two_writers(&mut track),
             unknown => return Err(format!("SECTIONS: there is no {unknown}").into()),
-        };
+        }
     }
+    let mut report = intro + &grid.report() + &later;
     if !track.missing.is_empty() {
         report += &format!(
-            "**Missing from this run, because their drivers did not build: {}.**\n",
+            "**Missing, because their drivers did not build: {}.**\n",
             Vec::from_iter(track.missing).join("; ")
         );
     }
+    fs::write(folder.join("results.csv"), track.cells)?;
     Ok(fs::write(folder.join("results.md"), report.trim_end().to_owned() + "\n")?)
 }

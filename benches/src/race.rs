@@ -4,19 +4,20 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use criterion::{Criterion, SamplingMode};
-
 use crate::abi::Operation;
-use crate::contenders::can_remove;
+use crate::contenders::COUNTING;
 use crate::driver::{Contender, Filter};
 use crate::keys::{ABSENT, Keys, Shape};
+use crate::table::number;
 
+/// A figure is the median of so many.
+pub const ROUNDS: usize = 5;
 /// Filters up to this size are filled anew in each round. Larger ones are filled once.
-const REFILLED_ENTRIES: u64 = 2_000_000;
+const REFILLED_ENTRIES: u64 = 200_000;
 /// A large filter's adds are timed at this many even steps on the way to capacity.
 const FILL_STEPS: u64 = 10;
-/// Keys for one timed pass over a large filter.
-const SAMPLE: u64 = 100_000;
+/// Keys for one timed pass.
+const SAMPLE: u64 = 20_000;
 /// Numbers from here on are added untimed.
 const FILLER: u64 = 1 << 30;
 
@@ -40,22 +41,22 @@ impl Case {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Step {
     Add,
     Hit,
     Miss,
     /// Present and absent keys in random order.
     Mixed,
+    /// While filling.
+    CheckThenAdd,
     Remove,
 }
 
 /// What one contender did in one case.
 pub struct Entry {
     pub contender: Contender,
-    pub case: Case,
     pub bytes: u64,
-    pub false_positive_rate: f64,
     samples: HashMap<(String, Step), Vec<f64>>,
 }
 
@@ -77,27 +78,34 @@ pub fn median(samples: &[f64]) -> f64 {
 }
 
 pub struct Track {
-    criterion: Criterion,
-    drivers: PathBuf,
+    pub drivers: PathBuf,
     only: Vec<String>,
     pub missing: BTreeSet<&'static str>,
+    /// Every figure, as CSV.
+    pub cells: String,
 }
 
 impl Track {
-    /// Unless `only` is empty, it holds the starts of the names of those who take part.
+    /// Unless `only` is empty, it holds the names of those who take part.
     pub fn new(drivers: PathBuf, only: Vec<String>) -> Self {
-        let criterion = Criterion::default()
-            .output_directory(&drivers.join("criterion"))
-            .sample_size(10)
-            .nresamples(1001)
-            .warm_up_time(Duration::from_millis(20))
-            .measurement_time(Duration::from_millis(300));
-        Self { criterion, drivers, only, missing: BTreeSet::new() }
+        let cells = "section,contender,entries,error,load,batch,keys,measure,value\n".into();
+        Self { drivers, only, missing: BTreeSet::new(), cells }
+    }
+
+    /// A time is in ns.
+    pub fn record(&mut self, section: &str, who: Contender, case: Case, shape: Shape, measure: &str, value: f64) {
+        let Case { entries, error, load, batch } = case;
+        let value = if value < 0.1 { format!("{value:.1e}") } else { number(value) };
+        self.cells += &format!(
+            "\"{section}\",\"{}\",{entries},{error:.1e},{load:.2},{batch},{shape},\"{measure}\",{value}\n",
+            who.name
+        );
     }
 
     pub fn filters(&mut self, contenders: &[Contender], entries: u64, error: f64) -> Vec<Filter> {
         let wanted = |contender: &&Contender| {
-            self.only.is_empty() || self.only.iter().any(|start| contender.name.starts_with(start))
+            let is_best_anyway = contender.driver == "avx2" && bloom::instruction_set() != "avx512";
+            !is_best_anyway && (self.only.is_empty() || self.only.iter().any(|name| contender.name == name))
         };
         let mut filters = Vec::new();
         for &contender in contenders.iter().filter(wanted) {
@@ -109,16 +117,6 @@ impl Track {
         filters
     }
 
-    /// Has criterion run at least ten rounds, and follow the time that they return from run to run.
-    pub fn rounds(&mut self, name: &str, mut round: impl FnMut() -> Duration) {
-        let mut group = self.criterion.benchmark_group(name);
-        group.sampling_mode(SamplingMode::Flat);
-        group.bench_function("round", |bencher| {
-            bencher.iter_custom(|count| (0..count).map(|_| round()).sum::<Duration>() + Duration::from_nanos(1))
-        });
-        group.finish();
-    }
-
     /// Fills each contender's filter, timing `steps` for keys of each shape.
     pub fn race(
         &mut self,
@@ -128,6 +126,7 @@ impl Track {
         shapes: &[Shape],
         steps: &[Step],
     ) -> Vec<Entry> {
+        eprintln!("{name}: {} at {}", case.entries, case.error);
         let mut runners: Vec<_> = self
             .filters(contenders, case.entries, case.error)
             .into_iter()
@@ -136,28 +135,23 @@ impl Track {
         let large = case.entries > REFILLED_ENTRIES;
         let mut added = if large { fill_once(&mut runners, case, shapes) } else { 0 };
         let mut random = fastrand::Rng::with_seed(7);
-        for &shape in shapes {
-            self.rounds(
-                &format!("{name} {} {:e} {shape} {} {}", case.entries, case.error, case.load, case.batch),
-                || {
-                    // New keys in every round: a branch predictor can learn ten thousand old ones.
-                    let first = if large { 0 } else { random.u64(..FILLER / 2) };
-                    let adds = (!large).then(|| Keys::new(shape, first..first + case.keys()));
-                    if !large {
-                        added = case.keys();
-                    }
-                    let queries = Queries::new(
-                        shape,
-                        first..first + added,
-                        (if large { SAMPLE } else { case.entries.min(2 * SAMPLE) }).max(case.batch as u64),
-                        &mut random,
-                    );
-                    runners.iter_mut().map(|runner| runner.round(shape, adds.as_ref(), &queries)).sum()
-                },
-            );
+        for shape in shapes.iter().flat_map(|&shape| [shape; ROUNDS]) {
+            // New keys in every round: a branch predictor can learn ten thousand old ones.
+            let first = if large { 0 } else { random.u64(..FILLER / 2) };
+            let adds = (!large).then(|| Keys::new(shape, first..first + case.keys()));
+            added = if large { added } else { case.keys() };
+            let queries = Queries::new(shape, first..first + added, SAMPLE, &mut random);
+            runners.iter_mut().for_each(|runner| runner.round(shape, adds.as_ref(), &queries));
         }
-        if steps.contains(&Step::Miss) {
-            measure_rates(&mut runners, case);
+        if name == "grid" {
+            measure_rates(self, &runners, case);
+        }
+        for Runner { entry, .. } in &runners {
+            for (&shape, &step) in shapes.iter().flat_map(|shape| steps.iter().map(move |step| (shape, step))) {
+                entry
+                    .time(shape, step)
+                    .inspect(|&time| self.record(name, entry.contender, case, shape, &format!("{step:?}"), time));
+            }
         }
         runners.into_iter().map(|runner| runner.entry).collect()
     }
@@ -197,57 +191,56 @@ struct Runner<'a> {
     filter: Filter,
     entry: Entry,
     steps: &'a [Step],
+    batch: usize,
 }
 
 impl<'a> Runner<'a> {
     fn new(filter: Filter, case: Case, steps: &'a [Step]) -> Self {
         // Touches every page, so that no page fault is timed.
         filter.run_whole(Operation::Reset, c"");
-        let entry = Entry {
-            contender: filter.contender,
-            case,
-            bytes: filter.bytes(),
-            false_positive_rate: f64::NAN,
-            samples: HashMap::new(),
-        };
-        Self { filter, entry, steps }
+        let entry = Entry { contender: filter.contender, bytes: filter.bytes(), samples: HashMap::new() };
+        Self { filter, entry, steps, batch: case.batch }
     }
 
-    fn round(&mut self, shape: Shape, adds: Option<&Keys>, queries: &Queries) -> Duration {
-        let mut total = Duration::ZERO;
+    fn round(&mut self, shape: Shape, adds: Option<&Keys>, queries: &Queries) {
         if let Some(adds) = adds {
-            self.filter.run_whole(Operation::Reset, c"");
-            total += self.time(shape, Step::Add, Operation::Add, adds).0;
+            for (step, operation) in [(Step::CheckThenAdd, Operation::CheckThenAdd), (Step::Add, Operation::Add)] {
+                self.filter.run_whole(Operation::Reset, c"");
+                self.time(shape, step, operation, adds);
+            }
         } else {
             self.filter.run(Operation::Check, &queries.warm_up, 4096);
         }
         for (step, keys) in [(Step::Hit, &queries.hits), (Step::Miss, &queries.misses), (Step::Mixed, &queries.mixed)] {
             if self.steps.contains(&step) {
-                let (time, present) = self.time(shape, step, Operation::Check, keys);
+                let present = self.time(shape, step, Operation::Check, keys);
                 assert!(step != Step::Hit || present == keys.len() as u64, "{} lost a key", self.entry.contender.name);
-                total += time;
             }
         }
-        if self.steps.contains(&Step::Remove) && can_remove(self.entry.contender) {
-            total += self.time(shape, Step::Remove, Operation::Remove, &queries.removals).0;
+        if self.steps.contains(&Step::Remove) && COUNTING.contains(&self.entry.contender) {
+            self.time(shape, Step::Remove, Operation::Remove, &queries.removals);
             self.filter.run(Operation::Add, &queries.removals, 1);
         }
-        total
     }
 
-    fn time(&mut self, shape: Shape, step: Step, operation: Operation, keys: &Keys) -> (Duration, u64) {
-        let (time, present) = self.filter.run(operation, keys, self.entry.case.batch);
+    fn time(&mut self, shape: Shape, step: Step, operation: Operation, keys: &Keys) -> u64 {
+        // A batch add is its own check, so it has no such step.
+        if step == Step::CheckThenAdd && (self.entry.contender.batch || !self.steps.contains(&step)) {
+            self.filter.run(Operation::Fill, keys, 1);
+            return 0;
+        }
+        let (time, present) = self.filter.run(operation, keys, self.batch);
         if keys.len() > 0 {
             self.entry.record(shape, step, time, keys.len());
         }
-        (time, present)
+        present
     }
 }
 
 /// Keys of all shapes share one filter. Returns how many of each shape were added.
 fn fill_once(runners: &mut [Runner<'_>], case: Case, shapes: &[Shape]) -> u64 {
     let per_step = case.keys() / FILL_STEPS;
-    let sample = (per_step / shapes.len() as u64).min(SAMPLE.max(case.batch as u64));
+    let sample = (per_step / shapes.len() as u64).min(SAMPLE) / 2 * 2;
     let half_filler = (per_step - sample * shapes.len() as u64) / 2;
     let mut next_filler = FILLER;
     let mut fill_half = |runners: &[Runner<'_>]| {
@@ -258,11 +251,15 @@ fn fill_once(runners: &mut [Runner<'_>], case: Case, shapes: &[Shape]) -> u64 {
     for step in 0..FILL_STEPS {
         fill_half(runners);
         let warm_up = Keys::new(Shape::Bytes(8), ABSENT + 2 * step * SAMPLE..ABSENT + 2 * (step + 1) * SAMPLE);
-        let samples: Vec<_> =
-            shapes.iter().map(|&shape| (shape, Keys::new(shape, step * sample..(step + 1) * sample))).collect();
+        let half =
+            |shape, half| Keys::new(shape, step * sample + half * sample / 2..step * sample + (half + 1) * sample / 2);
+        let samples: Vec<_> = shapes.iter().map(|&shape| (shape, half(shape, 0), half(shape, 1))).collect();
         for runner in &mut *runners {
             runner.filter.run(Operation::Check, &warm_up, 4096);
-            samples.iter().for_each(|(shape, keys)| _ = runner.time(*shape, Step::Add, Operation::Add, keys));
+            for (shape, added, checked_first) in &samples {
+                runner.time(*shape, Step::Add, Operation::Add, added);
+                runner.time(*shape, Step::CheckThenAdd, Operation::CheckThenAdd, checked_first);
+            }
         }
         fill_half(runners);
     }
@@ -273,10 +270,21 @@ fn fill_once(runners: &mut [Runner<'_>], case: Case, shapes: &[Shape]) -> u64 {
     sample * FILL_STEPS
 }
 
-fn measure_rates(runners: &mut [Runner<'_>], case: Case) {
-    let count = (20.0 / case.error).clamp(3e5, 2e7) as u64;
-    let absent = Keys::new(Shape::Bytes(8), ABSENT..ABSENT + count);
-    for runner in runners {
-        runner.entry.false_positive_rate = runner.filter.run(Operation::Check, &absent, 4096).1 as f64 / count as f64;
+fn measure_rates(track: &mut Track, runners: &[Runner<'_>], case: Case) {
+    const QUERIES: u64 = 300_000;
+    let (shape, absent) = (Shape::Bytes(8), Keys::new(Shape::Bytes(8), ABSENT..ABSENT + QUERIES));
+    for Runner { filter, entry, .. } in runners {
+        track.record(
+            "grid",
+            entry.contender,
+            case,
+            shape,
+            "bits a key",
+            entry.bytes as f64 * 8.0 / case.entries as f64,
+        );
+        if case.error * QUERIES as f64 >= 100.0 {
+            let rate = filter.run(Operation::Check, &absent, 4096).1 as f64 / QUERIES as f64;
+            track.record("grid", entry.contender, case, shape, "false positives", rate);
+        }
     }
 }

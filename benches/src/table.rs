@@ -13,7 +13,8 @@ impl Table {
     }
 
     pub fn finish(self) -> String {
-        self.0 + "\n"
+        // A heading, a blank line and the two lines of the columns.
+        if self.0.lines().count() > 4 { self.0 + "\n" } else { String::new() }
     }
 }
 
@@ -21,14 +22,4 @@ impl Table {
 pub fn number(value: f64) -> String {
     let decimals = [100.0, 3.0].iter().filter(|&&limit| value < limit).count();
     format!("{value:.decimals$}")
-}
-
-/// The values that exist, as "a / b / c".
-pub fn slashed(values: impl IntoIterator<Item = Option<f64>>) -> String {
-    let values: Vec<_> = values.into_iter().flatten().map(number).collect();
-    if values.is_empty() { "-".into() } else { values.join(" / ") }
-}
-
-pub fn case_name(entries: u64, error: f64) -> String {
-    format!("{:e} at {error:e}", entries as f64)
 }

@@ -6,40 +6,42 @@ use std::time::Instant;
 use crate::abi::Operation;
 use crate::contenders::*;
 use crate::keys::{Keys, Shape};
-use crate::race::{Track, median};
-use crate::table::{Table, case_name, number};
+use crate::race::{Case, ROUNDS, Track, median};
+use crate::table::number;
 
-const ENTRIES: u64 = 200_000_000;
-const KEYS_PER_THREAD: u64 = 1_000_000;
+const KEYS_PER_THREAD: u64 = 500_000;
 
 pub fn two_writers(track: &mut Track) -> String {
-    let mut table = Table::new(
-        &format!("Two writers, {}: ns an add", case_name(ENTRIES, 0.01)),
-        ["", "one thread", "two threads", "gain"],
-    );
-    for filter in track.filters(&[BLOCKED[0], BLOCKED_BATCH[0], COUNTING[0], CLASSIC[0]], ENTRIES, 0.01) {
+    let (case, shape, mut gains) = (Case::new(50_000_000, 0.01), Shape::Bytes(8), vec![]);
+    for filter in track.filters(
+        &[CLASSIC[0], BLOCKED[0], BLOCKED_BATCH[0], COUNTING[0], GROWING[0], WINDOW[0]],
+        case.entries,
+        case.error,
+    ) {
         filter.run_whole(Operation::Reset, c"");
-        let mut next_key = 0;
-        // One thread goes first, since a classic filter changes its ways once two writers have met.
+        let mut numbers = (0..).step_by(KEYS_PER_THREAD as usize);
+        // This thread alone goes first, since a filter changes its ways once a second has written.
         let [one, two] = [1, 2].map(|threads| {
-            let mut samples = Vec::new();
-            track.rounds(&format!("{} with {threads} writers", filter.contender.name), || {
-                let mut fresh_keys = || {
-                    next_key += KEYS_PER_THREAD;
-                    Keys::new(Shape::Bytes(8), next_key - KEYS_PER_THREAD..next_key)
-                };
-                let shares: Vec<_> = (0..threads).map(|_| fresh_keys()).collect();
+            let mut round = || {
+                let shares: Vec<_> = numbers
+                    .by_ref()
+                    .take(threads)
+                    .map(|first| Keys::new(shape, first..first + KEYS_PER_THREAD))
+                    .collect();
                 let start = Instant::now();
                 thread::scope(|scope| {
-                    shares.iter().for_each(|keys| _ = scope.spawn(|| filter.run(Operation::Add, keys, 4096)))
+                    shares[1..]
+                        .iter()
+                        .for_each(|keys| _ = scope.spawn(|| filter.run(Operation::Add, keys, case.batch)));
+                    filter.run(Operation::Add, &shares[0], case.batch);
                 });
-                let time = start.elapsed();
-                samples.push(time.as_secs_f64() * 1e9 / (threads * KEYS_PER_THREAD) as f64);
-                time
-            });
-            median(&samples)
+                start.elapsed().as_secs_f64() * 1e9 / (threads as u64 * KEYS_PER_THREAD) as f64
+            };
+            let time = median(&[(); ROUNDS].map(|()| round()));
+            track.record("writers", filter.contender, case, shape, &format!("add in {threads} threads"), time);
+            time
         });
-        table.row([filter.contender.name.into(), number(one), number(two), format!("{}x", number(one / two))]);
+        gains.push(format!("{} {}x", filter.contender.name, number(one / two)));
     }
-    table.finish()
+    format!("Two writers against one, on 5e7 entries: {}.\n\n", gains.join(", "))
 }

@@ -9,8 +9,7 @@ use crate::abi::Operation;
 use crate::contenders::*;
 use crate::driver::Filter;
 use crate::keys::{Keys, Shape};
-use crate::race::{Track, median};
-use crate::table::{Table, case_name, slashed};
+use crate::race::{Case, ROUNDS, Track, median};
 
 /// Where the file of an operation lies. A sync costs nothing in memory.
 #[derive(Clone, Copy, PartialEq)]
@@ -21,7 +20,7 @@ enum Place {
 }
 
 /// In an order in which each finds what it reads.
-const OPERATIONS: [(&str, Operation, Place); 14] = [
+const OPERATIONS: [(&str, Operation, Place); 15] = [
     ("init and free", Operation::InitAndFree, Place::Memory),
     ("merge", Operation::Merge, Place::Memory),
     ("intersect", Operation::Intersect, Place::Memory),
@@ -35,42 +34,32 @@ const OPERATIONS: [(&str, Operation, Place); 14] = [
     ("serialize", Operation::Serialize, Place::Memory),
     ("deserialize", Operation::Deserialize, Place::Memory),
     ("view", Operation::View, Place::Memory),
+    ("advance", Operation::Advance, Place::Memory),
     ("reset", Operation::Reset, Place::Memory),
 ];
 
-pub fn operations(track: &mut Track, disk: &Path) -> String {
+pub fn operations(track: &mut Track, disk: &Path) {
     let folders = [Path::new("/dev/shm"), disk].map(|parent| tempfile::tempdir_in(parent).expect("a folder for files"));
-    let table_at = |entries| {
-        let filters = track.filters(&[&[LIBBLOOM][..], &CLASSIC, &BLOCKED, &COUNTING].concat(), entries, 0.01);
-        let keys = Keys::new(Shape::Bytes(8), 0..entries.min(1_000_000));
+    for case in [1000, 3_000_000].map(|entries| Case::new(entries, 0.01)) {
+        let filters = track.filters(
+            &[&[LIBBLOOM][..], &CLASSIC, &BLOCKED, &COUNTING, &GROWING, &WINDOW].concat(),
+            case.entries,
+            case.error,
+        );
+        let keys = Keys::new(Shape::Bytes(8), 0..case.entries.min(1_000_000));
         filters.iter().for_each(|filter| _ = filter.run(Operation::Fill, &keys, 1));
-        let heading = format!("Whole filters, {}: µs through shared / static / Rust", case_name(entries, 0.01));
-        let mut table = Table::new(&heading, ["", LIBBLOOM.name, "classic", "blocked", "counting"]);
-        for (name, operation, place) in OPERATIONS {
-            let folder = folders[usize::from(place == Place::Disk)].path();
-            let repeats = if place == Place::Memory { (100_000 / entries).max(1) as u32 } else { 1 };
-            let mut samples = vec![Vec::new(); filters.len()];
-            track.rounds(&format!("{name} {entries}"), || {
-                let times = filters.iter().zip(&mut samples).filter_map(|(filter, samples)| {
-                    time(filter, operation, &folder.join(filter.contender.name), place, repeats)
-                        .inspect(|time| samples.push(time.as_secs_f64() * 1e6))
-                });
-                times.sum()
-            });
-            let time_of = |contender| {
-                filters
-                    .iter()
-                    .zip(&samples)
-                    .find(|(filter, samples)| filter.contender == contender && !samples.is_empty())
-                    .map(|(_, samples)| median(samples))
-            };
-            let cells = [&[LIBBLOOM][..], &CLASSIC, &BLOCKED, &COUNTING]
-                .map(|group| slashed(group.iter().copied().map(time_of)));
-            table.row([name.into()].into_iter().chain(cells));
+        for ((name, operation, place), filter) in
+            OPERATIONS.into_iter().flat_map(|operation| filters.iter().map(move |filter| (operation, filter)))
+        {
+            let path = folders[usize::from(place == Place::Disk)].path().join(filter.contender.name);
+            let repeats = if place == Place::Memory { (100_000 / case.entries).max(1) as u32 } else { 1 };
+            let samples =
+                (0..ROUNDS).map(|_| Some(time(filter, operation, &path, place, repeats)?.as_secs_f64() * 1e9));
+            if let Some(samples) = samples.collect::<Option<Vec<_>>>() {
+                track.record("whole", filter.contender, case, Shape::Bytes(8), name, median(&samples));
+            }
         }
-        table.finish()
-    };
-    [1000, 1_000_000, 50_000_000].map(table_at).concat()
+    }
 }
 
 fn time(filter: &Filter, operation: Operation, path: &Path, place: Place, repeats: u32) -> Option<Duration> {

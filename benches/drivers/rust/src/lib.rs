@@ -89,7 +89,9 @@ impl<C: Contender> Driver for C {
                 self.reset();
                 Some(0)
             }
-            Operation::Add | Operation::Check | Operation::Remove if work.batch == 0 => each_key(self, operation, work),
+            Operation::Add | Operation::Check | Operation::Remove | Operation::CheckThenAdd if work.batch == 0 => {
+                each_key(self, operation, work)
+            }
             Operation::Fill => self.other(operation, work).or_else(|| each_key(self, Operation::Add, work)),
             _ => self.other(operation, work),
         }
@@ -129,6 +131,10 @@ fn count_present(contender: &mut impl Contender, operation: Operation, keys: &[i
         Operation::Check => keys.iter().for_each(
             #[inline(always)]
             |key| present += usize::from(contender.check(key)),
+        ),
+        Operation::CheckThenAdd => keys.iter().for_each(
+            #[inline(always)]
+            |key| present += usize::from(contender.check(key) || contender.add(key)),
         ),
         _ => keys.iter().for_each(
             #[inline(always)]

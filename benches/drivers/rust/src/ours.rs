@@ -7,7 +7,7 @@ use std::slice;
 use bloom::{Error, Filter, Params, View};
 
 use crate::abi::{Operation, Work};
-use crate::{AnyKey, Contender, Handle};
+use crate::{AnyKey, Contender, Driver, Handle};
 
 type Init = fn(u64, f64) -> Result<Filter<'static>, Error>;
 
@@ -22,12 +22,45 @@ pub fn new(variant: &str, entries: usize, error: f64) -> Option<Handle> {
     let init: Init = match variant {
         "classic" => |entries, error| Filter::classic(entries as u32, error),
         "blocked" => Filter::blocked,
-        "one round" => |entries, error| Filter::new(&Params::default().entries(entries).error(error).hashes(8).plan()?),
+        "growing" => Filter::growing,
+        "window" => Filter::window,
+        "live" => |entries, error| {
+            let path = format!("/dev/shm/bloom-bench-{}", std::process::id());
+            // SAFETY: the file is ours, and has no name once it is open.
+            let live = unsafe { Filter::open(&path, Some(&Params::default().entries(entries).error(error).plan()?)) };
+            std::fs::remove_file(path).ok().map_or(Err(Error::NotAFilter), |()| live)
+        },
+        "many" => return Some(Box::new(Many::new(entries as u64, error)?)),
         "counting" => Filter::counting,
         _ => return None,
     };
     let make = || init(entries as u64, error).ok();
     Some(Box::new(Ours { filter: make()?, other: make()?, init, stored: Vec::new() }))
+}
+
+/// A thousand full filters.
+struct Many(Vec<Filter<'static>>);
+
+impl Many {
+    fn new(entries: u64, error: f64) -> Option<Self> {
+        let full = |number: u64| {
+            let filter = Filter::blocked(entries, error).ok()?;
+            (0..entries).for_each(|key| _ = filter.add([number, key].map(u64::to_le_bytes).as_flattened()));
+            Some(filter)
+        };
+        (0..1000).map(full).collect::<Option<_>>().map(Self)
+    }
+}
+
+impl Driver for Many {
+    fn size(&self) -> usize {
+        self.0.iter().map(|filter| filter.plan().bytes()).sum()
+    }
+
+    fn run(&mut self, _: Operation, work: &Work) -> Option<usize> {
+        let (list, mut answers) = (Vec::from_iter(&self.0), vec![false; self.0.len()]);
+        work.list().iter().map(|key| Filter::check_each(&list, key, Some(&mut answers)).ok()).sum()
+    }
 }
 
 impl Ours {
@@ -96,7 +129,8 @@ impl Contender for Ours {
             }
             Operation::Deserialize => done(Filter::deserialize(&self.stored)),
             Operation::View => done(View::from_bytes(&self.stored)),
-            Operation::Remove | Operation::Reset => None,
+            Operation::Advance => done(self.filter.advance()),
+            Operation::Remove | Operation::CheckThenAdd | Operation::Reset => None,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The peers from crates.io, each with foldhash where it lets the user choose.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hasher};
 
 use bloom_peer::ASMS;
 use fastbloom_rs::{Deletable, Membership};
@@ -35,8 +35,43 @@ pub fn new(variant: &str, entries: usize, error: f64) -> Option<Handle> {
             );
             Box::new((filter, counters))
         }
+        "qfilter" => Box::new(qfilter::Filter::new_with_hasher(entries as u64, error, FixedState::default()).ok()?),
+        // Its fingerprints have 8 bits, so its error is about 2% whatever is asked for.
+        "cuckoo" => Box::new(cuckoofilter::CuckooFilter::<Fold>::with_capacity(entries)),
+        "atomic cuckoo" => {
+            let builder = atomic_cuckoo_filter::CuckooFilterBuilder::<Fold>::default();
+            Box::new(builder.capacity(entries).fingerprint_size(16).build().ok()?)
+        }
+        "growable" => Box::new(growable_bloom_filter::GrowableBloom::new(error, entries)),
         _ => return None,
     })
+}
+
+/// foldhash, for the peers that make their hasher by `Default`.
+struct Fold(<FixedState as BuildHasher>::Hasher);
+
+impl Default for Fold {
+    fn default() -> Self {
+        Self(FixedState::default().build_hasher())
+    }
+}
+
+impl Hasher for Fold {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.write(bytes);
+    }
+
+    fn write_u32(&mut self, number: u32) {
+        self.0.write_u32(number);
+    }
+
+    fn write_u64(&mut self, number: u64) {
+        self.0.write_u64(number);
+    }
+
+    fn finish(&self) -> u64 {
+        self.0.finish()
+    }
 }
 
 /// Writes `impl Contender` from one expression for each method.
@@ -56,7 +91,7 @@ macro_rules! contender {
             #[inline(always)]
             fn add(&mut self, $key: &impl AnyKey) -> bool {
                 let $filter = self;
-                $add;
+                let _ = $add;
                 false
             }
 
@@ -101,3 +136,30 @@ contender!((bloom_peer::CountingBloomFilter<FixedState, FixedState>, usize), |fi
     add: filter.0.insert(&key.hashable()),
     check: filter.0.contains(&key.hashable()),
     remove: filter.0.remove(&key.hashable()));
+
+contender!(qfilter::Filter<Box<[u8]>, FixedState>, |filter, key|
+    bytes: filter.memory_usage(),
+    reset: filter.clear(),
+    add: filter.insert_duplicated(key.hashable()),
+    check: filter.contains(key.hashable()),
+    remove: filter.remove(key.hashable()));
+
+contender!(cuckoofilter::CuckooFilter<Fold>, |filter, key|
+    bytes: filter.memory_usage(),
+    reset: *filter = Self::with_capacity(filter.memory_usage() / 2),
+    add: filter.add(&key.hashable()),
+    check: filter.contains(&key.hashable()),
+    remove: filter.delete(&key.hashable()));
+
+contender!(atomic_cuckoo_filter::CuckooFilter<Fold>, |filter, key|
+    bytes: 2 * filter.capacity(),
+    reset: filter.clear(),
+    add: filter.insert(&key.hashable()),
+    check: filter.contains(&key.hashable()),
+    remove: Self::remove(filter, &key.hashable()));
+
+contender!(growable_bloom_filter::GrowableBloom, |filter, key|
+    bytes: filter.capacity(),
+    reset: filter.clear(),
+    add: filter.insert(key.hashable()),
+    check: filter.contains(key.hashable()));
