@@ -259,3 +259,19 @@ fn other_kinds_refuse_to_remove() {
         assert_eq!(empty(kind, 1000, 0.01).remove("key"), Err(Error::WrongKind));
     }
 }
+
+#[test]
+fn merge_and_intersection_keep_what_a_marked_overflow_answers() {
+    let mut file = stored(&empty(Kind::Counting, 1000, 0.01));
+    let right_lines = file.len() - (file.len() - 128) / 2;
+    file[right_lines..].chunks_mut(64).for_each(|line| line[63] = 0x80);
+    let checksum = common::page::crc(&[&file[..120], &file[128..]].concat()) as u32;
+    file[120..124].copy_from_slice(&checksum.to_le_bytes());
+    let marked = Filter::deserialize(&file).unwrap();
+    assert!(holds_all(&marked, 0..100));
+
+    let (common, merged) = (holding(Kind::Counting, 1000, 0.01, 0..100), empty(Kind::Counting, 1000, 0.01));
+    common.intersect(&marked).unwrap();
+    merged.merge(&marked).unwrap();
+    assert!(holds_all(&common, 0..100) && holds_all(&merged, 0..100));
+}

@@ -18,7 +18,7 @@
 
 use core::hint::select_unpredictable;
 
-use super::line::{Line, STUCK, Seen, Side, count_bits, offsets};
+use super::line::{Line, STUCK, Seen, Side, count_bits, offsets, overflow_count};
 use crate::array::{Atomic, Block, Stores};
 use crate::simd::{Isa, Lanes, dispatch};
 
@@ -201,9 +201,9 @@ dispatch! {
 dispatch! {
     /// The count in the cells, and the overflow count, of which some more may be this key's.
     pub fn count[WIDTH](isa <= VECTOR, home: &Home<'_, impl Copy, WIDTH>) -> (u32, u32) {
-        let before = home.lines[1].overflow(isa) & STUCK;
+        let before = home.lines[1].overflow(isa);
         let (seen, ours) = home.read(isa);
-        (total(&seen, ours), before.max(seen[1].overflow() & STUCK))
+        (total(&seen, ours), overflow_count(before).max(overflow_count(seen[1].overflow())))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Merge and intersection. Equal keys may lie in different cells, so both go cell by cell.
 
 use super::home::{add_many, count, trim};
-use super::line::{Side, UNTOUCHED};
+use super::line::{Side, UNTOUCHED, overflow_count};
 use super::table::{Table, with_tables};
 use crate::array::{Array, Atomic, Frame, Halves, ReadOnly};
 use crate::error::impossible;
@@ -44,7 +44,7 @@ fn for_each_cell<const WIDTH: usize>(
                     }
                 }
             }
-            if let (Side::Right, overflow @ 1..) = (side, seen.overflow() & !UNTOUCHED) {
+            if let (Side::Right, overflow @ 1..) = (side, overflow_count(seen.overflow())) {
                 after(index, overflow);
             }
         }
@@ -82,13 +82,13 @@ fn intersect<const WIDTH: usize>(
             claim.advance();
             for index in 0..ours.lines() {
                 let (line, limit) =
-                    (ours.line(Side::Right, index), theirs.line(Side::Right, index).overflow(Portable) & !UNTOUCHED);
+                    (ours.line(Side::Right, index), overflow_count(theirs.line(Side::Right, index).overflow(Portable)));
                 let overflow = line.overflow(Portable);
                 if overflow & UNTOUCHED != 0 {
                     let trusted = frames[1].epoch() == their_epoch;
                     line.replace_overflow(
                         overflow,
-                        (overflow & !UNTOUCHED).min(if trusted { limit } else { u32::MAX }),
+                        overflow_count(overflow).min(if trusted { limit } else { u32::MAX }),
                     );
                 }
             }
