@@ -74,11 +74,13 @@ static void a_jump_out_of_an_add_blocks_nothing(void) {
   CHECK(holds_range(&filter, 0, 10));
 }
 
-static long resident_megabytes(void) {
-  long size, pages;
-  FILE *status = fopen("/proc/self/statm", "r");
-  CHECK(status && fscanf(status, "%ld %ld", &size, &pages) == 2 && fclose(status) == 0);
-  return pages * sysconf(_SC_PAGESIZE) >> 20;
+/* Counts the array alone: the size of the process would include an emulator's tables. */
+static size_t resident_pages(void) {
+  size_t page = sysconf(_SC_PAGESIZE), pages = filter.bytes / page, resident = 0;
+  unsigned char *flags = malloc(pages);
+  CHECK(flags && mincore(filter.bf - (uintptr_t)filter.bf % page, pages * page, flags) == 0);
+  while (pages--) resident += flags[pages] & 1;
+  return resident;
 }
 
 static void a_sparse_filter_stays_small(void) {
@@ -86,9 +88,8 @@ static void a_sparse_filter_stays_small(void) {
   /* Whatever the system's default is, only advice then gets huge pages. */
   struct bytes policy = read_file("/sys/kernel/mm/transparent_hugepage/enabled");
   if (memmem(policy.data, policy.len, "[always]", 8)) _exit(skipped("every large block has huge pages here"));
-  long before = resident_megabytes();
   filter = holding(BLOOMX_CLASSIC, 1000000000, 0, 1000);
-  CHECK(resident_megabytes() - before <= 8000 * sysconf(_SC_PAGESIZE) >> 20);
+  CHECK(resident_pages() <= 8000);
 }
 
 static void any_ready_is_ready(void) {
