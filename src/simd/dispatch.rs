@@ -34,6 +34,13 @@ macro_rules! dispatch {
                 }
             }
 
+            // One copy, as on x86: the library would otherwise be half as large again.
+            #[cfg(target_arch = "aarch64")]
+            #[inline(never)]
+            fn neon $(<const $constant: usize>)? $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
+                body(simd::Neon, $($argument),*)
+            }
+
             #[inline(never)]
             #[cold]
             fn first_call $(<const $constant: usize>)? $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
@@ -61,7 +68,7 @@ macro_rules! dispatch {
             }
             #[cfg(target_arch = "aarch64")]
             if current >= level::VECTOR.min(level::$highest) {
-                return body(simd::Neon, $($argument),*);
+                return neon($($argument),*);
             }
             simd::unlikely();
             portable($($argument),*)

@@ -178,13 +178,9 @@ pub unsafe fn combine_words(to: *mut u8, words: &[u64; 4], is_or: bool) {
             each_word!("and")
         };
         #[cfg(not(target_arch = "x86_64"))]
-        for half in 0..2 {
-            let old: [u64; 2] = transmute(load(to.add(16 * half)));
-            let new =
-                [0, 1].map(
-                    |word| if is_or { old[word] | words[2 * half + word] } else { old[word] & words[2 * half + word] },
-                );
-            store(to.add(16 * half), transmute::<[u64; 2], [u32; 4]>(new));
+        for (half, operand) in transmute::<[u64; 4], [u128; 2]>(*words).into_iter().enumerate() {
+            let old = transmute::<[u32; 4], u128>(load(to.add(16 * half)));
+            store(to.add(16 * half), transmute::<u128, [u32; 4]>(if is_or { old | operand } else { old & operand }));
         }
     }
 }

@@ -96,11 +96,13 @@ fn check_that_names_can_change(target: &Target) -> Result<(), Error> {
     }
 }
 
+#[inline(never)]
 fn rename(from: &Path, to: &Path) -> Result<i32, Error> {
     // SAFETY: both are C strings.
     call(|| unsafe { libc::renameat(libc::AT_FDCWD, from.text().as_ptr(), libc::AT_FDCWD, to.text().as_ptr()) })
 }
 
+#[inline(never)]
 fn remove(name: &Path) -> Result<i32, Error> {
     // SAFETY: it is a C string.
     call(|| unsafe { libc::unlink(name.text().as_ptr()) })

@@ -73,6 +73,7 @@ pub fn create_unnamed(folder: &CStr, mode: u32) -> Result<File, Error> {
 }
 
 /// Fails with EEXIST if the name is taken.
+#[inline(never)]
 pub fn give_name(file: &File, name: &CStr) -> Result<(), Error> {
     let (open, here) = (numbered(c"/proc/thread-self/fd/", file.descriptor as u64)?, libc::AT_FDCWD);
     // SAFETY: both are C strings.

@@ -25,6 +25,7 @@ impl Path {
     }
 
     /// Another name in the same folder.
+    #[inline(never)]
     pub fn beside(&self, name: &[u8]) -> Result<Self, Error> {
         let mut folder = self.text().to_bytes();
         while let [front @ .., last] = folder
@@ -82,6 +83,7 @@ pub fn status_of(path: &CStr, follow_link: bool) -> Result<libc::stat, Error> {
 }
 
 /// `prefix`, and then `number` in decimal.
+#[inline(never)]
 pub fn numbered(prefix: &CStr, number: u64) -> Result<Path, Error> {
     let mut text = Buffer::zeroed(prefix.count_bytes() + 21)?;
     // SAFETY: the format fits its arguments, and the range is the buffer.
