@@ -12,6 +12,7 @@ pub use keys::Inert;
 pub use keys::{Keys, Packed, split};
 
 use crate::hash::{FIXED_STEP, Hashes};
+use crate::simd::{current_level, level};
 
 /// The most keys in a chunk. Their numbers fit a byte.
 pub const CHUNK: usize = 256;
@@ -19,6 +20,9 @@ pub const CHUNK: usize = 256;
 const CACHED_BYTES: usize = 8 << 20;
 /// How many cache lines a chunk asks for: about twice as many as a core can have under way.
 const PREFETCHED_LINES: usize = 256;
+/// That suits Zen 5. Cores without AVX-512 have a few dozen misses under way at most, and on Zen 3
+/// chunks this short are 25% faster, unless their keys are hashed side by side.
+const SHORT_CHUNK: usize = 16;
 
 /// Whether so many keys repay setting up the stages. Out of the cache, the prefetching soon does.
 #[inline(always)]
@@ -38,6 +42,7 @@ pub struct Stages<'a> {
     pub probe: &'a dyn Fn(Hashes<'_>, &mut [bool]) -> usize,
     /// How many rounds to fetch for absent keys, and for present ones.
     pub depths: [u32; 2],
+    pub hashes_side_by_side: bool,
 }
 
 #[repr(C, align(64))]
@@ -100,8 +105,10 @@ impl Stages<'_> {
         let (mut arriving, mut waiting) = (&mut Chunk::<{ CHUNK / 2 }>::new(), &mut Chunk::new());
         // A short batch would be over before its answers showed which depth is right.
         let (mut first, mut total, mut depth) = (0, 0, self.depths[usize::from(count <= CHUNK)]);
+        let is_short = !self.hashes_side_by_side && current_level() < level::AVX512;
         while first < count {
-            let len = (PREFETCHED_LINES / depth.max(1) as usize).next_multiple_of(32);
+            let len =
+                if is_short { SHORT_CHUNK } else { (PREFETCHED_LINES / depth.max(1) as usize).next_multiple_of(32) };
             (self.prefetch)(depth, arriving.hash(self, first, len.min(count - first)));
             first += arriving.len;
             if waiting.len > 0 {

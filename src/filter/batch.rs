@@ -193,6 +193,7 @@ fn in_stages<L: Layout>(
         prefetch: &|depth, hashes| prefetch_chunk::<L>(plan, frame, array, depth, hashes),
         probe,
         depths: [if stops_early { rounds.min(L::ROUNDS_TO_REJECT) } else { rounds }, rounds],
+        hashes_side_by_side: !L::NATIVE,
     };
     stages.run(Chunks::new(array, frame).bytes(), keys.count(), report)
 }
