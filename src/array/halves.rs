@@ -1,6 +1,8 @@
 //! An array seen as two halves of cache lines.
 
-use super::{Array, Block, Vector, fastrange};
+use core::marker::PhantomData;
+
+use super::{Array, Block, ReadOnly, Vector, fastrange};
 
 const LINE_BYTES: usize = 64;
 
@@ -17,6 +19,11 @@ impl<'a, S: Copy> Halves<'a, S> {
     #[inline(always)]
     pub fn array(self) -> Array<'a, S> {
         self.0
+    }
+
+    #[inline(always)]
+    pub fn read_only(self) -> Halves<'a, ReadOnly> {
+        Halves(Array { start: self.0.start, len: self.0.len, stores: PhantomData })
     }
 
     /// How many lines each half has.

@@ -64,7 +64,7 @@ pub unsafe fn to_write<'a>(handle: *const bloom) -> Result<Lent<'a, Writable>, E
     unsafe {
         let handle = handle.as_ref().ok_or(Error::Null)?;
         let tag = Tag(handle.ready);
-        if tag.has(Tag::READ_ONLY) && !tag.has(Tag::LIVE) { Err(Error::ReadOnly) } else { handle.lend(tag) }
+        if tag.is_writable() { handle.lend(tag) } else { Err(Error::ReadOnly) }
     }
 }
 

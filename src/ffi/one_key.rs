@@ -9,7 +9,7 @@ use core::ffi::{c_int, c_void};
 use super::handle::{Lent, bloom, to_read, to_write};
 use super::tag::Tag;
 use super::{bytes, complain};
-use crate::array::Writable;
+use crate::array::{ReadOnly, Writable};
 use crate::plan::Version;
 use crate::{Error, Kind};
 
@@ -24,10 +24,11 @@ pub unsafe fn check(handle: *const bloom, buffer: *const c_void, len: c_int) -> 
     }
     // SAFETY: the contract.
     unsafe {
-        by_tag(
+        by_tag::<ReadOnly>(
             handle,
             buffer,
             len,
+            |_| true,
             #[inline(always)]
             |filter, key| Some(filter.check_code(key)),
             in_general,
@@ -49,10 +50,11 @@ pub unsafe fn add(handle: *const bloom, buffer: *const c_void, len: c_int) -> c_
     }
     // SAFETY: the contract.
     unsafe {
-        by_tag(
+        by_tag::<Writable>(
             handle,
             buffer,
             len,
+            Tag::is_writable,
             #[inline(always)]
             |filter, key| filter.add_quickly(filter.memory.sharing(), key),
             in_general,
@@ -60,28 +62,35 @@ pub unsafe fn add(handle: *const bloom, buffer: *const c_void, len: c_int) -> c_
     }
 }
 
-/// Compiles `usual` once for each usual tag, as a constant.
+/// Compiles `usual` once for each usual tag, as a constant, and once for all other blocked filters.
 #[inline(always)]
-unsafe fn by_tag(
+unsafe fn by_tag<A>(
     handle: *const bloom,
     buffer: *const c_void,
     len: c_int,
-    usual: impl Fn(Lent<'_, Writable>, &[u8]) -> Option<c_int>,
+    is_allowed: impl Fn(Tag) -> bool,
+    usual: impl Fn(Lent<'_, A>, &[u8]) -> Option<c_int>,
     in_general: unsafe extern "C" fn(*const bloom, *const c_void, c_int) -> c_int,
 ) -> c_int {
     // SAFETY: the contract.
     unsafe {
         if let (Some(handle), false, 0..) = (handle.as_ref(), buffer.is_null(), len) {
             let key = core::slice::from_raw_parts(buffer.cast(), len as usize);
-            macro_rules! try_kinds {
-                ($($kind:ident),*) => {$(
-                    let tag = Tag::new(Kind::$kind, Version::Two, 0);
-                    if handle.ready == tag.0 && let Ok(filter) = handle.lend(tag) {
+            macro_rules! try_tag {
+                ($kind:ident, $flags:expr) => {
+                    let tag = Tag::new(Kind::$kind, Version::Two, $flags);
+                    if handle.ready == tag.0
+                        && is_allowed(tag)
+                        && let Ok(filter) = handle.lend(tag)
+                    {
                         return usual(filter, key).unwrap_or_else(|| in_general(handle, buffer, len));
                     }
-                )*};
+                };
             }
-            try_kinds!(Classic, Blocked, Counting);
+            try_tag!(Classic, 0);
+            try_tag!(Blocked, 0);
+            try_tag!(Counting, 0);
+            try_tag!(Blocked, handle.ready & Tag::FLAGS);
         }
         in_general(handle, buffer, len)
     }

@@ -24,6 +24,7 @@ impl Tag {
     pub const ONE_WRITER: u8 = 1 << 4;
     /// A view has no writer, so these two together are free to mean a filter that lives in its file.
     pub const LIVE: u8 = Self::READ_ONLY | Self::ONE_WRITER;
+    pub const FLAGS: u8 = Self::LIVE | Self::BORROWED;
 
     #[inline(always)]
     pub fn new(kind: Kind, version: Version, flags: u8) -> Self {
@@ -39,6 +40,11 @@ impl Tag {
     #[inline(always)]
     pub fn has(self, flag: u8) -> bool {
         self.0 & (Self::MARK_MASK | flag) == Self::MARK | flag
+    }
+
+    #[inline(always)]
+    pub fn is_writable(self) -> bool {
+        !self.has(Self::READ_ONLY) || self.has(Self::LIVE)
     }
 
     /// `None` if only the header tells.

@@ -27,8 +27,8 @@ pub fn combine(how: SetOperation, rounds: u32, ours: Array<'_, Atomic>, theirs: 
 /// and `after` each right line's overflow. The lines of `visited` are fetched a line's worth at a time.
 #[cold]
 fn for_each_cell<const WIDTH: usize>(
-    table: Table<'_, impl Copy, WIDTH>,
-    visited: Table<'_, impl Copy, WIDTH>,
+    table: Table<'_, ReadOnly, WIDTH>,
+    visited: Table<'_, ReadOnly, WIDTH>,
     visit: &dyn Fn(Side, usize, u64, u32),
     after: &dyn Fn(usize, u32),
 ) {
@@ -55,7 +55,7 @@ fn for_each_cell<const WIDTH: usize>(
 fn merge<const WIDTH: usize>(ours: Table<'_, Atomic, WIDTH>, theirs: Table<'_, ReadOnly, WIDTH>) {
     let add_cell =
         |side, index, fingerprint, count| _ = add_many(&ours.home_from(side, index, fingerprint), count, Some(side));
-    for_each_cell(theirs, ours, &add_cell, &|index, overflow| {
+    for_each_cell(theirs, ours.read_only(), &add_cell, &|index, overflow| {
         let line = ours.line(Side::Right, index);
         while !line.raise_overflow(line.overflow(Portable), overflow) {}
     });
@@ -67,7 +67,7 @@ fn intersect<const WIDTH: usize>(
     frames: [Frame<'_>; 2],
 ) {
     for_each_cell(
-        ours,
+        ours.read_only(),
         theirs,
         &|side, index, fingerprint, _| {
             let (in_cells, overflow) = count(&theirs.home_from(side, index, fingerprint));
@@ -114,7 +114,7 @@ fn give_cells_to_overflow<const WIDTH: usize>(
     if any {
         for_each_cell(
             theirs,
-            ours,
+            ours.read_only(),
             &|side, index, fingerprint, _| {
                 let home = ours.home_from(side, index, fingerprint);
                 if let (in_cells, overflow @ 1..) = count(&home) {

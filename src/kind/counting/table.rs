@@ -2,7 +2,7 @@
 
 use super::home::Home;
 use super::line::{Line, Side};
-use crate::array::Halves;
+use crate::array::{Halves, ReadOnly};
 use crate::error::impossible;
 use crate::hash::{FIXED_STEP, Hash};
 
@@ -50,6 +50,11 @@ impl<'a, S: Copy, const WIDTH: usize> Table<'a, S, WIDTH> {
     #[inline(always)]
     pub fn of<T: Copy>(self, all: Halves<'_, T>) -> Table<'_, T, WIDTH> {
         Table::new(all, self.number)
+    }
+
+    #[inline(always)]
+    pub fn read_only(self) -> Table<'a, ReadOnly, WIDTH> {
+        Table { halves: self.halves.read_only(), number: self.number }
     }
 
     /// How many lines each side has.
