@@ -45,5 +45,5 @@ pub use simd::instruction_set;
 
 /// Runs the Rust snippets of the manual as tests.
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../README.md"), include_str!("../docs/guide.md"))]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/storage.md"))]
 struct Manual;
