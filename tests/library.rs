@@ -76,3 +76,10 @@ fn the_headers_compile_as_c99_and_as_cpp() {
         );
     }
 }
+
+/// LLVM shifts SSE2 lanes through floats, and 2^31 then raises an error that a host may trap.
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn no_shift_goes_through_floats() {
+    assert!(!inspect("objdump", &["--disassemble"], "libbloom.so.2.0").contains("cvttps2dq"));
+}

@@ -1,7 +1,7 @@
 //! Lanes in plain Rust, for any CPU.
 
 use super::two_keys::two_keys_in_halves;
-use super::{Isa, Lanes, Shifts, level};
+use super::{Isa, Lanes, Shifts, level, opaque};
 
 #[derive(Clone, Copy)]
 pub struct Portable;
@@ -36,7 +36,8 @@ macro_rules! lane_by_lane {
 impl Shifts for [u32; 8] {
     lane_by_lane! {
         mul: |a, b| a.wrapping_mul(b);
-        shl: |a, b| a.unbounded_shl(b);
+        // Hidden, or SSE2 shifts through floats, which raises SIGFPE in a host that traps their errors.
+        shl: |a, b| opaque(a.unbounded_shl(b).into()) as u32;
         shr: |a, b| a.wrapping_shr(b);
     }
 }
