@@ -55,7 +55,12 @@ impl Memory<'_, Writable> {
     }
 
     /// The choice holds only until the caller's code runs again, since that may start a thread.
-    /// `None` is rare, and asks for [`Memory::join_writers`] first.
+    #[inline(always)]
+    pub fn stores(&self, sharing: Sharing) -> Chosen<'_> {
+        self.choose_stores(sharing).unwrap_or_else(|| self.join_writers())
+    }
+
+    /// `None` is rare, and leaves the choice to [`Memory::stores`].
     #[inline(always)]
     pub fn choose_stores(&self, sharing: Sharing) -> Option<Chosen<'_>> {
         let Array { start, len, .. } = self.array();
@@ -69,7 +74,7 @@ impl Memory<'_, Writable> {
         }))
     }
 
-    pub fn join_writers(&self) -> Chosen<'_> {
+    fn join_writers(&self) -> Chosen<'_> {
         self.writers().inspect(|writers| writers.join());
         Chosen::Atomic(self.atomic_array())
     }
@@ -83,7 +88,7 @@ impl Memory<'_, Writable> {
 /// Evaluates `$body` with the writable array of `$memory`, compiled once for each of the [`Stores`].
 macro_rules! with_stores {
     ($memory:expr, $sharing:expr, |$array:ident| $body:expr) => {
-        with_stores!($memory.choose_stores($sharing).unwrap_or_else(|| $memory.join_writers()), |$array| $body)
+        with_stores!($memory.stores($sharing), |$array| $body)
     };
     ($chosen:expr, |$array:ident| $body:expr) => {
         match $chosen {

@@ -106,18 +106,14 @@ impl Filter<'_> {
 
     #[inline(never)]
     pub(crate) fn add_any(&self, sharing: Sharing, key: &[u8]) -> i32 {
-        let stores = self.memory.choose_stores(sharing).unwrap_or_else(|| self.memory.join_writers());
+        let stores = self.memory.stores(sharing);
         with_layout!(self.plan, |L| self.apply_with::<L>(stores, Add, key))
     }
 
     #[inline(always)]
     pub(crate) fn remove_code(&self, sharing: Sharing, key: &[u8]) -> Result<i32, Error> {
         with_layout!(self.plan, |L| if L::REMOVES {
-            Ok(self.apply_with::<L>(
-                self.memory.choose_stores(sharing).unwrap_or_else(|| self.memory.join_writers()),
-                Remove,
-                key,
-            ))
+            Ok(self.apply_with::<L>(self.memory.stores(sharing), Remove, key))
         } else {
             Err(Error::WrongKind)
         })
