@@ -16,7 +16,7 @@ pub const UNTOUCHED: u32 = 1 << 31;
 /// An overflow count this high has lost count, so it stays.
 pub const STUCK: u32 = UNTOUCHED - 1;
 
-/// The adds that an overflow word may hold. A check takes the mark alone for one, so all else must too.
+/// The adds that an overflow word may hold. A check takes the mark alone for one, so set operations must too.
 #[inline(always)]
 pub fn overflow_count(word: u32) -> u32 {
     (word & STUCK).max((word != 0).into())
