@@ -1,16 +1,20 @@
 //! Arrays that join a filter after it was made. They form a list, newest first, which only grows
 //! and ends with the filter. So readers need no lock.
 
+use core::hint::assert_unchecked;
 use core::marker::PhantomData;
-use core::ptr::NonNull;
+use core::ptr::{NonNull, null_mut, with_exposed_provenance_mut};
 use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
 
+use zerocopy::{Immutable, IntoBytes};
+
+use super::frame::TAIL_BYTES;
 use super::memory::{FRAME_BYTES, release_framed};
 use super::{Array, Frame, Heap, Stores};
+use crate::simd::VECTOR_BYTES;
 
-/// The first word of a frame on the heap: in a filter's own array the newest annex, and in an annex
-/// the one before it.
+/// The first word of a frame on the heap: the newest annex.
 ///
 /// # Safety
 /// `array` is framed, on the heap, and outlives `'a`.
@@ -20,19 +24,47 @@ unsafe fn link<'a>(array: NonNull<u8>) -> &'a AtomicPtr<u8> {
     unsafe { array.sub(FRAME_BYTES).cast().as_ref() }
 }
 
-/// # Safety
-/// `annex` is in a list that outlives the result.
+/// An annex's header, which never changes. A lookup reads one for each annex, so it is in one cache line.
+#[derive(Clone, Copy, IntoBytes, Immutable)]
+#[repr(C)]
+struct Header {
+    /// The exposed address of the annex before it, or 0.
+    previous: usize,
+    len: usize,
+}
+
+/// The annexes from one on, to the oldest.
+#[derive(Clone, Copy)]
+pub struct Annexes<'a, S>(Option<NonNull<u8>>, PhantomData<Array<'a, S>>);
+
+impl<'a, S> Iterator for Annexes<'a, S> {
+    type Item = Array<'a, S>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Array<'a, S>> {
+        let start = self.0?;
+        // SAFETY: `Chunks::push` gave it this header, checked its length and made it writable. Its
+        // filter outlives `'a`.
+        unsafe {
+            let Header { previous, len } = start.sub(TAIL_BYTES + size_of::<Header>()).cast().read();
+            assert_unchecked(is_annex_len(len));
+            self.0 = NonNull::new(with_exposed_provenance_mut(previous));
+            Some(Array { start, len, stores: PhantomData })
+        }
+    }
+}
+
+/// More than a cache line of whole vectors. Known to hold, it saves a lookup six instructions an annex.
 #[inline(always)]
-unsafe fn array_at<'a, S>(annex: NonNull<u8>) -> Array<'a, S> {
-    // SAFETY: `Chunks::push` gave it its length for a header, and made it writable.
-    Array { start: annex, len: unsafe { annex.sub(16).cast().read() }, stores: PhantomData }
+fn is_annex_len(len: usize) -> bool {
+    (len > 2 * VECTOR_BYTES) & len.is_multiple_of(VECTOR_BYTES)
 }
 
 /// The arrays of a filter as they were at one moment: its annexes, and then its own.
 #[derive(Clone, Copy)]
 pub struct Chunks<'a, S> {
-    newest: Option<NonNull<u8>>,
-    own: Option<Array<'a, S>>,
+    pub annexes: Annexes<'a, S>,
+    pub own: Option<Array<'a, S>>,
     list: Option<&'a AtomicPtr<u8>>,
 }
 
@@ -40,13 +72,18 @@ impl<'a, S: Copy> Chunks<'a, S> {
     #[inline(always)]
     pub fn new(own: Array<'a, S>, frame: Frame<'a>) -> Self {
         // SAFETY: that is what `heap_array` gives.
-        Self { newest: None, own: Some(own), list: frame.heap_array().map(|array| unsafe { link(array) }) }.now()
+        Self {
+            annexes: Annexes(None, PhantomData),
+            own: Some(own),
+            list: frame.heap_array().map(|array| unsafe { link(array) }),
+        }
+        .now()
     }
 
     /// With the annexes that have joined since.
     #[inline(always)]
     pub fn now(self) -> Self {
-        Self { newest: self.list.and_then(|list| NonNull::new(list.load(SeqCst))), ..self }
+        Self { annexes: Annexes(self.list.and_then(|list| NonNull::new(list.load(SeqCst))), PhantomData), ..self }
     }
 
     pub fn bytes(self) -> usize {
@@ -59,29 +96,19 @@ impl<'a, S: Copy> Iterator for Chunks<'a, S> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Array<'a, S>> {
-        let Some(annex) = self.newest else { return self.own.take() };
-        // SAFETY: the annex is in the list, whose filter outlives `'a`.
-        unsafe {
-            self.newest = NonNull::new(link(annex).load(Relaxed));
-            Some(array_at(annex))
-        }
+        self.annexes.next().or_else(|| self.own.take())
     }
 }
 
 impl<S: Stores> Chunks<'_, S> {
     /// Makes a full, framed `annex` the newest, unless another has joined since that moment.
     pub fn push(self, annex: Heap) {
-        let (Some(list), true) = (self.list, annex.is_framed()) else { return };
-        let len = annex.len();
-        let annex = annex.into_memory(&len.to_ne_bytes());
-        let previous = self.newest.map_or(core::ptr::null_mut(), NonNull::as_ptr);
-        // SAFETY: it is framed, on the heap and still ours.
-        let its_link = unsafe { link(annex.start()) };
-        its_link.store(previous, Relaxed);
+        let (Some(list), true) = (self.list, annex.is_framed() && is_annex_len(annex.len())) else { return };
+        let previous = self.annexes.0.map_or(null_mut(), NonNull::as_ptr);
+        let header = Header { previous: previous.expose_provenance(), len: annex.len() };
+        let annex = annex.into_memory(header.as_bytes());
         if list.compare_exchange(previous, annex.start().as_ptr(), SeqCst, Relaxed).is_ok() {
             core::mem::forget(annex);
-        } else {
-            its_link.store(core::ptr::null_mut(), Relaxed);
         }
     }
 }
@@ -89,12 +116,9 @@ impl<S: Stores> Chunks<'_, S> {
 /// # Safety
 /// As for [`link`]; and the annexes are not used again.
 pub(super) unsafe fn release_annexes(array: NonNull<u8>) {
-    // SAFETY: the caller's promise. Each link is read before its annex goes.
+    // SAFETY: the caller's promise. Each header is read before its annex goes.
     unsafe {
-        let mut next = link(array).load(Acquire);
-        while let Some(annex) = NonNull::new(next) {
-            next = link(annex).load(Relaxed);
-            release_framed(annex, array_at::<()>(annex).len);
-        }
+        Annexes::<()>(NonNull::new(link(array).load(Acquire)), PhantomData)
+            .for_each(|annex| release_framed(annex.start, annex.len));
     }
 }

@@ -173,6 +173,16 @@ impl bloom {
         plan
     }
 
+    /// # Safety
+    /// See [`super`]. The tag is [`Tag::BY_HEADER`].
+    #[inline(always)]
+    pub(super) unsafe fn has_generations(&self) -> bool {
+        // SAFETY: the caller's promise.
+        NonNull::new(self.bf)
+            .map(|start| unsafe { self.plan(Tag::BY_HEADER, start) })
+            .is_some_and(|plan| plan.version == Version::Two && matches!(plan.kind, Kind::Growing | Kind::Window))
+    }
+
     /// With `tag` a constant, so is all that follows from it.
     ///
     /// # Safety

@@ -38,7 +38,7 @@ pub unsafe extern "C" fn bloom_init(bloom: *mut bloom, entries: c_int, error: f6
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloom_check(bloom: *mut bloom, buffer: *const c_void, len: c_int) -> c_int {
     // SAFETY: the contract of every export.
-    unsafe { one_key::check(bloom, buffer, len) }
+    unsafe { one_key::call::<one_key::Check>(bloom, buffer, len) }
 }
 
 /// Adds the key of `len` bytes at `buffer`. Any number of threads may add and check at once.
@@ -48,7 +48,7 @@ pub unsafe extern "C" fn bloom_check(bloom: *mut bloom, buffer: *const c_void, l
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloom_add(bloom: *mut bloom, buffer: *const c_void, len: c_int) -> c_int {
     // SAFETY: the contract of every export.
-    unsafe { one_key::add(bloom, buffer, len) }
+    unsafe { one_key::call::<one_key::Add>(bloom, buffer, len) }
 }
 
 /// Describes the filter on `stdout`.

@@ -1,10 +1,12 @@
 //! `bloom_add` and `bloom_check`. The usual filters take some twenty instructions, save no register
-//! and end in a tail call to their kernel. All else goes to a general function.
+//! and end in a tail call to their kernel. Those whose header tells their kind take a second function,
+//! and all else a general one.
 //!
 //! # Safety
 //! Each function has the contract of every export.
 
 use core::ffi::{c_int, c_void};
+use core::slice;
 
 use super::handle::{Lent, bloom, to_read, to_write};
 use super::tag::Tag;
@@ -13,87 +15,119 @@ use crate::array::{ReadOnly, Writable};
 use crate::plan::Version;
 use crate::{Error, Kind};
 
-#[inline(always)]
-pub unsafe fn check(handle: *const bloom, buffer: *const c_void, len: c_int) -> c_int {
-    #[cold]
-    #[inline(never)]
-    unsafe extern "C" fn in_general(handle: *const bloom, buffer: *const c_void, len: c_int) -> c_int {
-        // SAFETY: the contract.
-        unsafe { to_read(handle).and_then(|filter| Ok(filter.check_any(bytes(buffer, len as usize)?))) }
-            .unwrap_or_else(|error| complain(handle, error))
+/// One of the two calls.
+pub trait Call {
+    type Access;
+
+    fn is_allowed(tag: Tag) -> bool;
+
+    /// `None` leaves the call to [`Call::in_general`].
+    fn quickly(filter: Lent<'_, Self::Access>, key: &[u8]) -> Option<c_int>;
+
+    unsafe fn in_general(handle: *const bloom, buffer: *const c_void, len: usize) -> Result<c_int, Error>;
+}
+
+pub struct Check;
+
+impl Call for Check {
+    type Access = ReadOnly;
+
+    #[inline(always)]
+    fn is_allowed(_: Tag) -> bool {
+        true
     }
-    // SAFETY: the contract.
-    unsafe {
-        by_tag::<ReadOnly>(
-            handle,
-            buffer,
-            len,
-            |_| true,
-            #[inline(always)]
-            |filter, key| Some(filter.check_code(key)),
-            in_general,
-        )
+
+    #[inline(always)]
+    fn quickly(filter: Lent<'_, ReadOnly>, key: &[u8]) -> Option<c_int> {
+        filter.check_quickly(key)
+    }
+
+    #[inline(always)]
+    unsafe fn in_general(handle: *const bloom, buffer: *const c_void, len: usize) -> Result<c_int, Error> {
+        // SAFETY: the contract.
+        unsafe { Ok(to_read(handle)?.check_any(bytes(buffer, len)?)) }
     }
 }
 
-#[inline(always)]
-pub unsafe fn add(handle: *const bloom, buffer: *const c_void, len: c_int) -> c_int {
-    #[cold]
-    #[inline(never)]
-    unsafe extern "C" fn in_general(handle: *const bloom, buffer: *const c_void, len: c_int) -> c_int {
-        // SAFETY: the contract.
-        unsafe {
-            to_write(handle)
-                .and_then(|filter| Ok(filter.add_any(filter.memory.sharing(), bytes(buffer, len as usize)?)))
-        }
-        .unwrap_or_else(|error: Error| complain(handle, error))
+pub struct Add;
+
+impl Call for Add {
+    type Access = Writable;
+
+    #[inline(always)]
+    fn is_allowed(tag: Tag) -> bool {
+        tag.is_writable()
     }
-    // SAFETY: the contract.
-    unsafe {
-        by_tag::<Writable>(
-            handle,
-            buffer,
-            len,
-            Tag::is_writable,
-            #[inline(always)]
-            |filter, key| filter.add_quickly(filter.memory.sharing(), key),
-            in_general,
-        )
+
+    #[inline(always)]
+    fn quickly(filter: Lent<'_, Writable>, key: &[u8]) -> Option<c_int> {
+        filter.add_quickly(filter.memory.sharing(), key)
+    }
+
+    #[inline(always)]
+    unsafe fn in_general(handle: *const bloom, buffer: *const c_void, len: usize) -> Result<c_int, Error> {
+        // SAFETY: the contract.
+        unsafe { to_write(handle).and_then(|filter| Ok(filter.add_any(filter.memory.sharing(), bytes(buffer, len)?))) }
     }
 }
 
-/// Compiles `usual` once for each usual tag, as a constant, and once for all other blocked filters.
+/// Compiles the call once for each usual tag, as a constant, and once for all other blocked filters.
 #[inline(always)]
-unsafe fn by_tag<A>(
-    handle: *const bloom,
-    buffer: *const c_void,
-    len: c_int,
-    is_allowed: impl Fn(Tag) -> bool,
-    usual: impl Fn(Lent<'_, A>, &[u8]) -> Option<c_int>,
-    in_general: unsafe extern "C" fn(*const bloom, *const c_void, c_int) -> c_int,
-) -> c_int {
+pub unsafe fn call<C: Call>(handle: *const bloom, buffer: *const c_void, len: c_int) -> c_int {
     // SAFETY: the contract.
     unsafe {
         if let (Some(handle), false, 0..) = (handle.as_ref(), buffer.is_null(), len) {
-            let key = core::slice::from_raw_parts(buffer.cast(), len as usize);
+            let tag = |kind, flags| Tag::new(kind, Version::Two, flags);
             macro_rules! try_tag {
-                ($kind:ident, $flags:expr) => {
-                    let tag = Tag::new(Kind::$kind, Version::Two, $flags);
-                    if handle.ready == tag.0
-                        && is_allowed(tag)
-                        && let Ok(filter) = handle.lend(tag)
-                    {
-                        return usual(filter, key).unwrap_or_else(|| in_general(handle, buffer, len));
+                ($tag:expr) => {
+                    if handle.ready == $tag.0 {
+                        return with_tag::<C>(handle, $tag, buffer, len);
                     }
                 };
             }
-            try_tag!(Classic, 0);
-            try_tag!(Blocked, 0);
-            try_tag!(Counting, 0);
-            try_tag!(Blocked, handle.ready & Tag::FLAGS);
+            try_tag!(tag(Kind::Classic, 0));
+            try_tag!(tag(Kind::Blocked, 0));
+            try_tag!(tag(Kind::Counting, 0));
+            try_tag!(tag(Kind::Blocked, handle.ready & Tag::FLAGS));
+            return by_header::<C>(handle, buffer, len);
         }
-        in_general(handle, buffer, len)
+        in_general::<C>(handle, buffer, len)
     }
+}
+
+/// `tag` is the filter's, and the key is valid.
+#[inline(always)]
+unsafe fn with_tag<C: Call>(handle: &bloom, tag: Tag, buffer: *const c_void, len: c_int) -> c_int {
+    // SAFETY: the contract, and the caller's promise.
+    unsafe {
+        if C::is_allowed(tag)
+            && let Ok(filter) = handle.lend(tag)
+            && let Some(answer) = C::quickly(filter, slice::from_raw_parts(buffer.cast(), len as usize))
+        {
+            return answer;
+        }
+        in_general::<C>(handle, buffer, len)
+    }
+}
+
+/// Apart from [`call`], so that the registers which this saves cost the usual filters nothing.
+#[inline(never)]
+unsafe extern "C" fn by_header<C: Call>(handle: &bloom, buffer: *const c_void, len: c_int) -> c_int {
+    // SAFETY: the contract, and the key is valid.
+    unsafe {
+        if handle.ready == Tag::BY_HEADER.0 && handle.has_generations() {
+            with_tag::<C>(handle, Tag::BY_HEADER, buffer, len)
+        } else {
+            in_general::<C>(handle, buffer, len)
+        }
+    }
+}
+
+#[cold]
+#[inline(never)]
+unsafe extern "C" fn in_general<C: Call>(handle: *const bloom, buffer: *const c_void, len: c_int) -> c_int {
+    // SAFETY: the contract.
+    unsafe { C::in_general(handle, buffer, len as usize) }.unwrap_or_else(|error| complain(handle, error))
 }
 
 /// Only a counting filter of this version takes the short way.

@@ -25,6 +25,8 @@ impl Tag {
     /// A view has no writer, so these two together are free to mean a filter that lives in its file.
     pub const LIVE: u8 = Self::READ_ONLY | Self::ONE_WRITER;
     pub const FLAGS: u8 = Self::LIVE | Self::BORROWED;
+    /// A growing filter, a window or one of version 1, on the heap and open to threads.
+    pub const BY_HEADER: Self = Self(Self::MARK | Self::SEE_HEADER);
 
     #[inline(always)]
     pub fn new(kind: Kind, version: Version, flags: u8) -> Self {

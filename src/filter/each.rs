@@ -1,11 +1,13 @@
 //! One key against many filters.
 
+use core::cell::Cell;
+
 use super::Filter;
 use crate::array::{Blocks, ReadOnly};
 use crate::kind::blocked::Blocked;
 use crate::kind::{Layout, Probe};
 use crate::plan::Version;
-use crate::simd::dispatch;
+use crate::simd::{dispatch, opaque};
 use crate::{Error, Kind, Plan};
 
 /// A list of filters.
@@ -27,7 +29,10 @@ impl<A> Filter<'_, A> {
     pub fn check_each(filters: &[&Self], key: impl AsRef<[u8]>, answers: Option<&mut [bool]>) -> Result<usize, Error> {
         match answers {
             Some(answers) if answers.len() != filters.len() => Err(Error::BadLength),
-            Some(answers) => Ok(check_each(filters, key.as_ref(), |index, answer| answers[index] = answer)),
+            Some(answers) => {
+                let answers = Cell::from_mut(answers).as_slice_of_cells();
+                Ok(check_each(filters, key.as_ref(), |index, answer| answers[index].set(answer)))
+            }
             None => Ok(check_each(filters, key.as_ref(), |_, _| {})),
         }
     }
@@ -56,7 +61,7 @@ impl<A> Filters for &[&Filter<'_, A>] {
     }
 }
 
-pub fn check_each(filters: impl Filters, key: &[u8], mut report: impl FnMut(usize, bool)) -> usize {
+pub fn check_each(filters: impl Filters, key: &[u8], report: impl Fn(usize, bool) + Copy) -> usize {
     let (mut index, mut present) = (0, 0);
     while index < filters.count() {
         let hash_once = |plan: &Plan, (frame, _): Parts<'_>| {
@@ -64,7 +69,7 @@ pub fn check_each(filters: impl Filters, key: &[u8], mut report: impl FnMut(usiz
             Some((plan.seed, plan.hashes, hasher.secrets.hash(0, key)))
         };
         let (end, found) = match filters.if_blocked(index, hash_once) {
-            Some((seed, hashes, hash)) => check_run(filters, index, (seed, hashes), hash, &mut report),
+            Some((seed, hashes, hash)) => check_run(filters, index, (seed, hashes), hash, report),
             None => (index, 0),
         };
         if end == index {
@@ -79,7 +84,7 @@ pub fn check_each(filters: impl Filters, key: &[u8], mut report: impl FnMut(usiz
 
 dispatch! {
     /// Goes on while filters have this seed and these hashes. Returns where it stopped, and how many had the key.
-    fn check_run(isa <= VECTOR, filters: impl Filters, first: usize, shared: (u64, u8), hash: u64, report: &mut impl FnMut(usize, bool)) -> (usize, usize) {
+    fn check_run(isa <= VECTOR, filters: impl Filters, first: usize, shared: (u64, u8), hash: u64, report: impl Fn(usize, bool)) -> (usize, usize) {
         let (mut index, mut present) = (first, 0);
         // With the rounds a constant, the mask is made once, before the loop.
         macro_rules! run {
@@ -88,8 +93,10 @@ dispatch! {
                     let blocks = Blocks::<_, 1>::new(array).filter(|_| (plan.seed, plan.hashes, plan.hash_bits) == (shared.0, $hashes, 64))?;
                     Some(blocks.contains(isa, Blocked::rounds(plan), hash.into()))
                 }) {
-                    report(index, answer);
-                    (index, present) = (index + 1, present + usize::from(answer));
+                    // With two uses in sight, LLVM takes six instructions for the test and not one.
+                    let answer = opaque(answer.into());
+                    report(index, answer as u8 != 0);
+                    (index, present) = (index + 1, present + answer as usize);
                 }
             };
         }

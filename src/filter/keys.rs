@@ -31,7 +31,13 @@ impl<A> Filter<'_, A> {
 
     #[inline(always)]
     pub(crate) fn check_code(&self, key: &[u8]) -> i32 {
-        with_layout!(self.plan, |L| if L::IS_RARE { self.check_any(key) } else { self.check_as::<L>(key) })
+        self.check_quickly(key).unwrap_or_else(|| self.check_any(key))
+    }
+
+    /// `None` for a rare layout.
+    #[inline(always)]
+    pub(crate) fn check_quickly(&self, key: &[u8]) -> Option<i32> {
+        with_layout!(self.plan, |L| if L::IS_RARE { None } else { Some(self.check_as::<L>(key)) })
     }
 
     #[inline(never)]

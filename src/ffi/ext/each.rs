@@ -37,11 +37,10 @@ pub unsafe extern "C" fn bloomx_check_each(
                 to_read(handle)?;
             }
         }
-        let report = |index: usize, answer: bool| {
-            if !answers.is_null() {
-                answers.add(index).write(answer.into());
-            }
-        };
+        // Unwanted answers all go to one spare byte, which spares the loop a branch.
+        let mut spare = 0;
+        let (answers, mask) = if answers.is_null() { (&raw mut spare, 0) } else { (answers, usize::MAX) };
+        let report = move |index: usize, answer: bool| answers.add(index & mask).write(answer.into());
         Ok(check_each(Ready(filters), key, report) as i64)
     })
 }

@@ -127,27 +127,38 @@ impl<'a, S: Copy> Generations<'a, S> {
         self.chunks.now().next().and_then(Generation::at_start_of)
     }
 
-    /// Whether any generation after `skipped`, and before `end`, has the key. No load waits for
-    /// the answer of another, so their cache misses overlap.
+    /// Shows `visit` the blocks of each generation, newest first, until it returns false. An annex
+    /// is one generation, so its first line need not be read.
     #[inline(always)]
-    fn any_has(
-        self,
-        isa: impl Isa,
-        rounds: u32,
-        hash: Hash,
-        skipped: Option<Generation<'a, S>>,
-        end: Option<Generation<'a, S>>,
-    ) -> bool {
-        let (mut present, mut counts) = (false, skipped.is_none());
-        for chunk in self.chunks.now() {
-            for generation in within(chunk) {
-                if Some(generation) == end {
-                    return present;
-                }
-                present |= counts & generation.blocks.contains(isa, rounds, hash);
-                counts |= Some(generation) == skipped;
+    fn each(self, mut visit: impl FnMut(Blocks<'a, S, 1>) -> bool) {
+        let Chunks { annexes, own, .. } = self.chunks.now();
+        for annex in annexes {
+            let Some(blocks) = Blocks::new(annex.part(LINE_BYTES, usize::MAX)) else { return };
+            if !visit(blocks) {
+                return;
             }
         }
+        let Some(own) = own else { return };
+        for generation in within(own) {
+            if !visit(generation.blocks) {
+                return;
+            }
+        }
+    }
+
+    /// Whether any generation that is newer than `end` has the key. No load waits for the answer of
+    /// another, so their cache misses overlap.
+    #[inline(always)]
+    fn any_has(self, isa: impl Isa, rounds: u32, hash: Hash, end: Option<Generation<'a, S>>) -> bool {
+        let mut present = false;
+        self.each(
+            #[inline(always)]
+            |blocks| {
+                let is_newer = end.is_none_or(|end| end.blocks.pick(0).vector(0) != blocks.pick(0).vector(0));
+                present |= is_newer && blocks.contains(isa, rounds, hash);
+                is_newer
+            },
+        );
         present
     }
 }
@@ -185,21 +196,20 @@ impl<S: Copy> Probe<S> for Generations<'_, S> {
 
     #[inline(always)]
     fn prefetch(self, rounds: u32, hash: Hash, round: u32) {
-        for chunk in self.chunks {
-            for generation in within(chunk) {
-                if generation.blocks.array().len() < WORTH_PREFETCHING {
-                    return;
-                }
-                generation.blocks.prefetch(rounds, hash, round);
-            }
-        }
+        self.each(
+            #[inline(always)]
+            |blocks| {
+                blocks.prefetch(rounds, hash, round);
+                blocks.array().len() >= WORTH_PREFETCHING
+            },
+        );
     }
 
     #[inline(always)]
     fn contains(self, isa: impl Isa, rounds: u32, hash: Hash) -> bool {
         isa.compactly(
             #[inline(always)]
-            move || self.any_has(isa, rounds, hash, None, None),
+            move || self.any_has(isa, rounds, hash, None),
         )
     }
 
@@ -216,9 +226,7 @@ impl<S: Copy> Probe<S> for Generations<'_, S> {
                     current,
                     #[inline(always)]
                     |generation, earlier| {
-                        if self.any_has(isa, rounds, hash, Some(generation), earlier)
-                            || generation.blocks.insert(isa, rounds, hash)
-                        {
+                        if self.any_has(isa, rounds, hash, earlier) || generation.blocks.insert(isa, rounds, hash) {
                             return Outcome::Present;
                         }
                         before_looking_again::<S>();

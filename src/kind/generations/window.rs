@@ -175,8 +175,12 @@ impl<S: Copy> Probe<S> for Groups<'_, S> {
 
     /// A key that is renewed moves to another block, and the hand may clear the old one while a slow
     /// reader is between the two. So "absent" counts only if the hand has not moved.
+    ///
+    /// A present key needs all its rounds, and so does the add that an absent one usually gets. So
+    /// all are fetched at once, and a check with its add waits for memory once and not twice.
     #[inline(always)]
     fn contains(self, isa: impl Isa, rounds: u32, hash: Hash) -> bool {
+        (1..rounds).for_each(|round| self.prefetch(rounds, hash, round));
         isa.compactly(
             #[inline(always)]
             move || loop {
