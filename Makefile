@@ -1,111 +1,111 @@
 # `make` leaves the libraries in build/. docs/install.md lists the targets and the variables.
+# It keeps to GNU make 3.81, which macOS has, and to POSIX tools.
 
-PREFIX ?= /usr/local
-LIBDIR ?= $(PREFIX)/lib
-INCLUDEDIR ?= $(PREFIX)/include
-MANDIR ?= $(PREFIX)/share/man
-BUILD ?= build
+PREFIX ?= $(or $(prefix),/usr/local)
+LIBDIR ?= $(or $(libdir),$(PREFIX)/lib)
+BINDIR ?= $(or $(bindir),$(PREFIX)/bin)
+INCLUDEDIR ?= $(or $(includedir),$(PREFIX)/include)
+MANDIR ?= $(or $(mandir),$(PREFIX)/share/man)
+# Not from the environment, where other builds keep "debug" or "release" under this name.
+BUILD = build
 
 CARGO ?= cargo
+RUSTC ?= rustc
 INSTALL ?= install
-# The compiler knows the binutils of its own target.
-OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
-ifeq ($(origin LD),default)
-LD = $(shell $(CC) -print-prog-name=ld)
-endif
 CFLAGS ?= -O2
-
-VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
-SOURCES := Cargo.toml Cargo.lock build.rs $(shell find src -name '*.rs')
-HEADERS := include/bloom.h include/bloom_ext.h
-LIBRARIES := $(addprefix $(BUILD)/,libbloom.a libbloom.so.2.0 libbloom.so.2 libbloom.so)
-# RUST_TARGET is set only to cross-compile.
-CARGO_TARGET := $(if $(RUST_TARGET),--target $(RUST_TARGET))
-RUST_ARCHIVE := $(BUILD)/cargo/$(RUST_TARGET:%=%/)release/libbloom.a
 WARNINGS := -Wall -Wextra -Werror
 
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml | head -n 1)
+OLDEST_RUST := $(shell sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
+SOURCES := Cargo.toml build.rs $(addprefix packaging/c/,Cargo.toml Cargo.lock lib.rs) $(shell find src -name '*.rs')
+HEADERS := include/bloom.h include/bloom_ext.h
+# RUST_TARGET is set only to cross-compile.
+CARGO_TARGET := $(if $(RUST_TARGET),--target $(RUST_TARGET))
+MACHINE := $(or $(RUST_TARGET),$(shell $(CC) -dumpmachine))
+
+# The shared library under libbloom's names, and the links to it.
+ifneq ($(findstring apple,$(MACHINE)),)
+SHARED := libbloom.2.0.dylib
+LINKS := libbloom.2.dylib libbloom.dylib
+SHARED_FLAGS = -dynamiclib -Wl,-install_name,@rpath/libbloom.2.dylib -Wl,-compatibility_version,2.0.0 -Wl,-current_version,2.0.0
+SHARED_FLAGS += -Wl,-dead_strip -Wl,-headerpad_max_install_names
+# Apple has no objcopy, but Rust comes with one.
+OBJCOPY ?= "$(shell $(RUSTC) --print target-libdir)/../bin/rust-objcopy"
+SYMBOL_PREFIX := _
+else ifneq ($(findstring mingw,$(MACHINE))$(findstring windows,$(MACHINE)),)
+SHARED := libbloom-2.dll
+IMPORT_LIBRARY := libbloom.dll.a
+SHARED_FLAGS = -shared -static-libgcc -Wl,--gc-sections -Xlinker --out-implib -Xlinker "$(BUILD)/$(IMPORT_LIBRARY)"
+EXE := .exe
+else
+SHARED := libbloom.so.2.0
+LINKS := libbloom.so.2 libbloom.so
+SHARED_FLAGS = -shared -static-libgcc -Wl,-soname,libbloom.so.2,--gc-sections,--as-needed,-z,relro,-z,now
+endif
+# The compiler knows the binutils of its own target.
+OBJCOPY ?= "$(shell $(CC) -print-prog-name=objcopy)"
+
+# BUILD as rules must spell it. Recipes quote it instead.
+space := $(subst ,, )
+OUT := $(subst $(space),\ ,$(BUILD))
+OBJECT = $(BUILD)/cargo/$(MACHINE).o
+
 .DELETE_ON_ERROR:
-.PHONY: all clean example install uninstall dist
+.PHONY: all check clean example
 
-all: $(LIBRARIES)
+all: $(OUT)/libbloom.a $(OUT)/$(SHARED) $(foreach link,$(LINKS),$(OUT)/$(link))
 
-# The crate type is given here, because listing it beside `rlib` in Cargo.toml would turn LTO off.
-# Cargo's archive overrides the host's libm and clashes with other Rust libraries. So it is sealed:
-# one object, with only the exports global. murmurhash2 is weak, so that a program's own one wins.
-# The constructors of Rust's runtime go first, or they would keep all of that runtime linked.
-$(BUILD)/bloom.o: $(SOURCES) packaging/exports.txt
-	MAKEFLAGS= $(CARGO) rustc --locked --release --lib --no-default-features --features capi --crate-type staticlib --target-dir $(BUILD)/cargo $(CARGO_TARGET)
-	$(OBJCOPY) -R .llvmbc -R .llvmcmd -R '.init_array*' $(RUST_ARCHIVE) $(BUILD)/unsealed.a
-	$(LD) -r --gc-sections --force-group-allocation $$(sed 's/^/-u /' packaging/exports.txt) -o $@ $(BUILD)/unsealed.a
-	rm $(BUILD)/unsealed.a
-	$(OBJCOPY) --keep-global-symbols packaging/exports.txt --weaken-symbol murmurhash2 $@
-	$(OBJCOPY) --strip-unneeded $@
+# Cargo's own archive would override the host's libm and clash with other Rust libraries. The object
+# that link-time optimisation leaves has only the exports global. murmurhash2 is weak in the archive,
+# so that a program's own one wins.
+$(OUT)/bloom.o: $(SOURCES)
+	@$(CARGO) --version 2>/dev/null | awk -F '[ .]' '{ found = $$2 * 1000 + $$3 } END { split("$(OLDEST_RUST)", least, "."); exit found < least[1] * 1000 + least[2] }' || \
+	  { echo "libbloom-rs needs cargo $(OLDEST_RUST) or later. Install Rust from https://rustup.rs, or run 'rustup update'; or set CARGO." >&2; exit 1; }
+	mkdir -p "$(BUILD)/cargo"
+	MAKEFLAGS= $(CARGO) rustc --locked --release --manifest-path packaging/c/Cargo.toml --target-dir "$(BUILD)/cargo" $(CARGO_TARGET) \
+	  -- --emit=obj="$$(cd "$(BUILD)/cargo" && pwd)/$(MACHINE).o"
+	cp "$(OBJECT)" "$@"
 
-$(BUILD)/libbloom.a: $(BUILD)/bloom.o
-	rm -f $@
-	$(AR) rcsD $@ $<
+$(OUT)/libbloom.a: $(OUT)/bloom.o
+	$(OBJCOPY) --weaken-symbol $(SYMBOL_PREFIX)murmurhash2 "$<" "$(BUILD)/libbloom.o"
+	rm -f "$@"
+	$(AR) rcs "$@" "$(BUILD)/libbloom.o"
 
-$(BUILD)/libbloom.so.2.0: $(BUILD)/bloom.o
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -static-libgcc -Wl,-soname,libbloom.so.2,--gc-sections,--as-needed,-z,defs,-z,relro,-z,now -o $@ $< -lm
+$(OUT)/$(SHARED): $(OUT)/bloom.o
+	$(CC) $(CFLAGS) $(LDFLAGS) $(SHARED_FLAGS) -o "$@" "$<" -lm
 
-$(BUILD)/libbloom.so.2 $(BUILD)/libbloom.so: $(BUILD)/libbloom.so.2.0
-	ln -sf libbloom.so.2.0 $@
+$(foreach link,$(LINKS),$(OUT)/$(link)): $(OUT)/$(SHARED)
+	ln -sf $(SHARED) "$@"
 
 clean:
-	rm -rf $(BUILD) target
+	rm -rf "$(BUILD)" target
 
-# Examples
+# $(call program,SOURCE,NAME) links a program into the build folder.
+program = $(CC) $(CPPFLAGS) $(CFLAGS) $(WARNINGS) -Iinclude $(LDFLAGS) $1 "$(BUILD)/libbloom.a" -lm -o "$(BUILD)/$2$(EXE)"
+
+# The tests that need no network, and take seconds.
+check: $(OUT)/libbloom.a
+	$(call program,c_tests/extensions.c,extensions)
+	rm -rf "$(BUILD)/check" && mkdir "$(BUILD)/check"
+	export BLOOM_DATA="$$PWD/tests/data" && cd "$(BUILD)/check" && ../extensions >output
 
 KEYS ?= $(BUILD)/blocklist.txt
 
-example: $(BUILD)/examples/blocklist $(BUILD)/blocklist.txt
-	@$< "$(KEYS)"
+example: $(OUT)/examples/blocklist $(OUT)/blocklist.txt
+	@"$<" "$(KEYS)"
 
-$(BUILD)/examples/%: examples/%.c examples/example.h $(HEADERS) $(BUILD)/libbloom.a
-	@mkdir -p $(@D)
-	$(CC) $(CPPFLAGS) $(CFLAGS) $(WARNINGS) -Iinclude $(LDFLAGS) $< $(BUILD)/libbloom.a -lm -o $@
+$(foreach name,$(basename $(wildcard examples/*.c)),$(OUT)/$(name)): $(wildcard examples/*) $(HEADERS) $(OUT)/libbloom.a
+	@mkdir -p "$(BUILD)/examples"
+	$(call program,examples/$(lastword $(subst /, ,$@)).c,examples/$(lastword $(subst /, ,$@)))
 
 # A million distinct addresses: the step is odd, so none repeats.
-$(BUILD)/blocklist.txt:
-	@mkdir -p $(@D)
-	awk 'BEGIN { for (i = 0; i < 1e6; i++) { n = (n + 2654435761) % 2^32; printf "%d.%d.%d.%d\n", n / 2^24, n / 2^16 % 256, n / 256 % 256, n % 256 } }' >$@
+$(OUT)/blocklist.txt:
+	@mkdir -p "$(BUILD)"
+	awk 'BEGIN { for (i = 0; i < 1e6; i++) { n = (n + 2654435761) % 2^32; printf "%d.%d.%d.%d\n", n / 2^24, n / 2^16 % 256, n / 256 % 256, n % 256 } }' >"$@"
 
-# Installing
+include packaging/install.mk
 
-# What libbloom.pc calls its prefix.
-PC_PREFIX = $(PREFIX)
-CMAKEDIR = $(LIBDIR)/cmake/libbloom
-relative = $$(realpath --canonicalize-missing --no-symlinks --relative-to="$1" "$2")
-FILL_IN = sed -e 's|@PREFIX@|$(PC_PREFIX)|' -e 's|@VERSION@|$(VERSION)|' \
-	-e "s|@LIB@|$(call relative,$(PREFIX),$(LIBDIR))|" -e "s|@INCLUDE@|$(call relative,$(PREFIX),$(INCLUDEDIR))|" \
-	-e "s|@INCLUDE_FROM_LIB@|$(call relative,$(LIBDIR),$(INCLUDEDIR))|"
-
-install: all
-	$(INSTALL) -d "$(DESTDIR)$(INCLUDEDIR)" "$(DESTDIR)$(LIBDIR)/pkgconfig" "$(DESTDIR)$(CMAKEDIR)" "$(DESTDIR)$(MANDIR)/man3"
-	$(INSTALL) -m 644 $(HEADERS) "$(DESTDIR)$(INCLUDEDIR)"
-	$(INSTALL) -m 644 $(BUILD)/libbloom.a "$(DESTDIR)$(LIBDIR)"
-	$(INSTALL) -m 755 $(BUILD)/libbloom.so.2.0 "$(DESTDIR)$(LIBDIR)"
-	ln -sf libbloom.so.2.0 "$(DESTDIR)$(LIBDIR)/libbloom.so.2"
-	ln -sf libbloom.so.2.0 "$(DESTDIR)$(LIBDIR)/libbloom.so"
-	$(INSTALL) -m 644 packaging/libbloom.3 "$(DESTDIR)$(MANDIR)/man3"
-	$(INSTALL) -m 644 packaging/libbloom-targets.cmake packaging/libbloom-config-version.cmake "$(DESTDIR)$(CMAKEDIR)"
-	$(FILL_IN) packaging/libbloom-config.cmake.in | $(INSTALL) -m 644 /dev/stdin "$(DESTDIR)$(CMAKEDIR)/libbloom-config.cmake"
-	$(FILL_IN) packaging/libbloom.pc.in | $(INSTALL) -m 644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/libbloom.pc"
-
-uninstall:
-	rm -f $(foreach file,$(notdir $(HEADERS)),"$(DESTDIR)$(INCLUDEDIR)/$(file)") "$(DESTDIR)$(MANDIR)/man3/libbloom.3"
-	rm -f $(foreach file,$(notdir $(LIBRARIES)) pkgconfig/libbloom.pc,"$(DESTDIR)$(LIBDIR)/$(file)")
-	rm -rf "$(DESTDIR)$(CMAKEDIR)"
-
-DIST = libbloom-rs-$(VERSION)-$(shell $(CC) -dumpmachine)
-
-# An installed tree that works wherever it is unpacked.
-dist: all
-	rm -rf $(BUILD)/$(DIST)
-	$(MAKE) install DESTDIR=$(BUILD) PREFIX=/$(DIST) LIBDIR=/$(DIST)/lib INCLUDEDIR=/$(DIST)/include MANDIR=/$(DIST)/share/man 'PC_PREFIX=$$$${pcfiledir}/../..'
-	$(INSTALL) -m 644 LICENSE $(BUILD)/$(DIST)
-	tar -C $(BUILD) --owner=0 --group=0 -czf $(BUILD)/$(DIST).tar.gz $(DIST)
-
-include tests/test.mk
-# The published crate has no benchmark.
--include benches/bench.mk
+# Only for their own targets: an ordinary build must not meet the rules that download.
+ifneq ($(filter test% bench% record-instructions headers lint fuzz,$(MAKECMDGOALS)),)
+include tests/test.mk benches/bench.mk
+endif

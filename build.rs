@@ -1,13 +1,26 @@
-//! Stops the build, with one clear message, on a platform that is not supported.
+//! Names the parts of the library that suit the target.
+
+use std::env;
 
 fn main() {
-    let setting = |name| std::env::var(format!("CARGO_CFG_TARGET_{name}")).unwrap_or_default();
-    let platform = ["OS", "ENV", "POINTER_WIDTH", "ENDIAN", "ARCH"].map(setting);
-    if !matches!(platform.each_ref().map(String::as_str), ["linux", "gnu", "64", "little", "x86_64" | "aarch64"]) {
-        println!(
-            "cargo::error=libbloom-rs supports only 64-bit little-endian Linux with glibc, on x86-64 and aarch64; this is {}",
-            std::env::var("TARGET").unwrap_or_default()
-        );
+    let target = |name| env::var(format!("CARGO_CFG_TARGET_{name}")).unwrap_or_default();
+    let has = |name, value| target(name).split(',').any(|item| item == value);
+    if has("ENDIAN", "big") {
+        println!("cargo::error=libbloom-rs needs a little-endian target: libbloom sets other bits on a big-endian one");
     }
-    println!("cargo::rerun-if-changed=build.rs");
+    let has_vectors = |arch, feature| has("ARCH", arch) && has("FEATURE", feature) && has("POINTER_WIDTH", "64");
+    for (name, holds) in [
+        ("x86_vectors", has_vectors("x86_64", "sse2")),
+        ("arm_vectors", has_vectors("aarch64", "neon")),
+        // There are files, and a C library.
+        ("hosted", has("FAMILY", "unix") || has("FAMILY", "windows")),
+        // The variable lets Linux test what macOS and the BSDs run.
+        ("linux_extras", has("OS", "linux") && env::var_os("BLOOM_PLAIN_POSIX").is_none()),
+    ] {
+        println!("cargo::rustc-check-cfg=cfg({name})");
+        if holds {
+            println!("cargo::rustc-cfg={name}");
+        }
+    }
+    println!("cargo::rerun-if-env-changed=BLOOM_PLAIN_POSIX");
 }

@@ -3,6 +3,9 @@
 #define CHECK_H
 
 #define _GNU_SOURCE
+#ifndef __LP64__
+#define _FILE_OFFSET_BITS 64
+#endif
 #include <errno.h>
 #include <fcntl.h>
 #include <stdint.h>
@@ -10,8 +13,15 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
+
+#ifdef _WIN32
+#define WIN32_LEAN_AND_MEAN
+#include <windows.h>
+#define link(old, new) (CreateHardLinkA(new, old, NULL) ? 0 : -1)
+#else
+#include <sys/wait.h>
+#endif
 
 #include "bloom_ext.h"
 
@@ -19,6 +29,7 @@
   do {                                                                                        \
     if (!(condition)) {                                                                       \
       fprintf(stderr, "%s:%d: failed: %s (errno %d)\n", __FILE__, __LINE__, #condition, errno); \
+      fflush(stderr);                                                                         \
       _exit(1);                                                                               \
     }                                                                                         \
   } while (0)
@@ -31,6 +42,14 @@ static const char *const KIND_NAMES[] __attribute__((unused)) = {"blocked", "cou
 
 /* The test runner shows this line. Returns 0. */
 static inline int skipped(const char *why) { return fprintf(stderr, "skipped: %s\n", why), 0; }
+
+/* Whether the library uses more than plain POSIX. */
+static inline int has_linux_extras(void) {
+#ifdef __linux__
+  return !getenv("BLOOM_PLAIN_POSIX");
+#endif
+  return 0;
+}
 
 /* Where the fields of a classic file lie. */
 enum { BITS_AT = 19, BYTES_AT = 27, HASHES_AT = 35, READY_AT = 51, MAJOR_AT = 52, SEAL_AT = 67, ARRAY_AT = 75 };
@@ -100,6 +119,7 @@ static inline int same_files(const char *one, const char *other) {
   return same;
 }
 
+#ifndef _WIN32
 /* `if (in_child()) { ...; _exit(0); }`, and later `wait_for_child()`. */
 static inline int in_child(void) {
   fflush(NULL);
@@ -117,6 +137,7 @@ static inline void wait_for_child(void) {
 static inline void stop_being_root(void) {
   if (geteuid() == 0) CHECK(setgid(65534) == 0 && setuid(65534) == 0);
 }
+#endif
 
 /* SplitMix64. */
 static inline uint64_t next_random(uint64_t *state) {

@@ -4,8 +4,10 @@
 
 #include <limits.h>
 #include <stddef.h>
+#ifndef _WIN32
 #include <sys/file.h>
 #include <sys/mman.h>
+#endif
 
 static void basics(void) {
   struct bloom filter = NULL_BLOOM_FILTER;
@@ -44,6 +46,7 @@ static void the_array_is_the_programs_to_replace(void) {
   bloom_free(&filter);
 }
 
+#ifndef _WIN32
 /* The array touches a forbidden page, first with its end and then with its start. */
 static void built_by_hand(unsigned long bits, unsigned char hashes) {
   size_t page = sysconf(_SC_PAGESIZE), bytes = (bits + 7) / 8;
@@ -67,13 +70,17 @@ static void built_by_hand(unsigned long bits, unsigned char hashes) {
   CHECK(bloom_reset(&zeroed) == 0 && bloom_merge(&zeroed, &twin) == 0 && memcmp(zeroed.bf, reused.bf, bytes) == 0);
   munmap(pages, 3 * page);
 }
+#endif
 
 static void load_codes(void) {
   struct bloom filter = holding(BLOOMX_CLASSIC, 1000, 0, 1000), loaded;
   CHECK(bloom_save(NULL, NULL) == 1 && bloom_save(&filter, "") == 1 && bloom_save(&filter, "no/folder") == 1 && errno == ENOENT);
   CHECK(bloom_save(&filter, "filter") == 0 && file_holds("filter", 0, 1000));
   CHECK(bloom_load(NULL, NULL) == 1 && bloom_load(&loaded, "") == 1 && bloom_load(NULL, "filter") == 2);
-  CHECK(bloom_load(&loaded, "absent") == 3 && errno == ENOENT && bloom_load(&loaded, ".") == 4 && errno == EISDIR);
+  CHECK(bloom_load(&loaded, "absent") == 3 && errno == ENOENT);
+#ifndef _WIN32
+  CHECK(bloom_load(&loaded, ".") == 4 && errno == EISDIR);
+#endif
 
   struct bytes file = read_file("filter");
   for (size_t len = 0; len < 100; len++) {
@@ -95,6 +102,7 @@ static void load_codes(void) {
   bloom_free(&filter);
 }
 
+#ifndef _WIN32
 static void save_targets(void) {
   struct bloom old = holding(BLOOMX_CLASSIC, 1000, 0, 1000), new = holding(BLOOMX_CLASSIC, 1000, 1000, 2000);
   umask(027);
@@ -111,7 +119,7 @@ static void save_targets(void) {
   CHECK(link("file", "second name") == 0 && bloom_save(&old, "file") == 0 && file_holds("second name", 0, 1000));
   int locked = open("file", O_RDWR);
   CHECK(flock(locked, LOCK_EX) == 0 && lockf(locked, F_LOCK, 0) == 0 && bloom_save(&new, "file") == 0 && close(locked) == 0);
-  CHECK(bloom_save(&old, "/dev/null") == 0 && bloom_save(&old, "/dev/full") == 1 && errno == ENOSPC);
+  CHECK(bloom_save(&old, "/dev/null") == 0 && (access("/dev/full", F_OK) || (bloom_save(&old, "/dev/full") == 1 && errno == ENOSPC)));
   CHECK(bloom_save(&old, "folder") == 1 && errno == EISDIR);
 
   char path[256] = {0};
@@ -119,7 +127,7 @@ static void save_targets(void) {
   CHECK(bloom_save(&old, path) == 0 && bloom_save(&new, path) == 0 && file_holds(path, 1000, 2000));
 
   int held = open("held", O_RDWR | O_CREAT, 0600);
-  snprintf(path, sizeof path, "/proc/self/fd/%d", held);
+  snprintf(path, sizeof path, "/dev/fd/%d", held);
   CHECK(bloom_save(&old, path) == 0 && file_holds(path, 0, 1000) && close(held) == 0);
 
   CHECK(mkfifo("fifo", 0600) == 0);
@@ -145,14 +153,17 @@ static void save_targets(void) {
   bloom_free(&old);
   bloom_free(&new);
 }
+#endif
 
 int main(void) {
   basics();
   the_array_is_the_programs_to_replace();
+  load_codes();
+#ifndef _WIN32
   const unsigned long sizes[] = {1, 7, 8, 9, 255, 1001, 4096, 16001};
   const unsigned char hashes[] = {1, 3, 8, 9, 255};
   for (size_t i = 0; i < COUNT(sizes) * COUNT(hashes); i++) built_by_hand(sizes[i / COUNT(hashes)], hashes[i % COUNT(hashes)]);
-  load_codes();
   save_targets();
+#endif
   return 0;
 }

@@ -55,6 +55,8 @@ static void sizes(void) {
     unsigned entries = below(1ull << (1 + below(32)));
     double error = round % 50 ? pow(10, -(double)below(8000) / 1000 - 0.001) : (double[]){0, 1, -1, 2, INFINITY}[below(5)];
     if (entries > 1u << 16 && round % 20) continue;
+    /* Two such arrays do not fit a 32-bit process, and libbloom would cut a larger one short. */
+    if (sizeof(void *) < 8 && error > 0 && entries * -log(error) > 2e9) continue;
     int code = entries <= INT_MAX && round % 2 ? ours.init(&a, entries, error) : ours.init2(&a, entries, error);
     CHECK(code == real.init2(&b, entries, error) && same_fields(&a, &b));
     ours.free(&a), real.free(&b);
@@ -82,8 +84,8 @@ static void one_life(unsigned entries, double error, int keys) {
   CHECK(ours.init2(&a, entries, error) == 0 && real.init2(&b, entries, error) == 0);
   same_answers(&a, &b, keys);
   CHECK(same_filters(&a, &b));
-  /* libbloom cannot write more than 2 GiB. */
-  if (a.bytes < 1u << 30) {
+  /* libbloom cannot write more than 2 GiB, and a 32-bit process has no room for the copies. */
+  if (a.bytes < 1u << (sizeof(void *) < 8 ? 28 : 30)) {
     files_both_ways(&a, &b);
     entries += below(2);
     CHECK(ours.init2(&other_a, entries, error) == 0 && real.init2(&other_b, entries, error) == 0);
@@ -110,7 +112,7 @@ static void our_other_files(void) {
 static void print_to(const char *path, const struct library *library) {
   static struct bloom filter, zeroed;
   CHECK(freopen(path, "w", stdout));
-  const unsigned sizes[] = {1000, 123456789, UINT_MAX};
+  const unsigned sizes[] = {1000, 123456789, sizeof(void *) < 8 ? 400000000 : UINT_MAX};
   for (size_t i = 0; i < COUNT(sizes); i++) {
     printf("%s %d\n", library->version(), library->init2(&filter, sizes[i], 0.00123));
     library->print(&filter);
@@ -135,10 +137,14 @@ int main(int argc, char **argv) {
   sizes();
   for (int round = 0; round < 300; round++) one_life(1000 + below(1 << below(20)), pow(10, -0.05 - below(round % 10 ? 80 : 750) / 10.0), 5000);
   /* Just under 2^32 bits, just over, and far past. */
-  one_life(448089842, 0.01, 300000);
-  one_life(448089843, 0.01, 300000);
-  one_life(1193886142, 0.01, 300000);
-  one_life(700000000, 1e-6, 100000);
+  if (sizeof(void *) < 8) {
+    one_life(448089843, 0.01, 300000);
+  } else {
+    one_life(448089842, 0.01, 300000);
+    one_life(448089843, 0.01, 300000);
+    one_life(1193886142, 0.01, 300000);
+    one_life(700000000, 1e-6, 100000);
+  }
   our_other_files();
   print_to("ours.txt", &ours);
   print_to("real.txt", &real);

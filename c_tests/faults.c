@@ -2,7 +2,9 @@
 #include "check.h"
 
 #include <math.h>
+#ifdef __linux__
 #include <sys/xattr.h>
+#endif
 
 static void impossible_sizes_are_refused(void) {
   struct bloom filter;
@@ -54,6 +56,7 @@ static void equal_filters_give_equal_files(uint32_t kind) {
   bloom_free(&one), bloom_free(&other), bloom_free(&longer);
 }
 
+#ifndef _WIN32
 static void a_pipe_works_both_ways(uint32_t kind) {
   struct bloom filter = holding(kind, 1000000, 0, 1000);
   CHECK(mkfifo("fifo", 0600) == 0);
@@ -62,13 +65,15 @@ static void a_pipe_works_both_ways(uint32_t kind) {
   wait_for_child();
   bloom_free(&filter);
 }
+#endif
 
 /* Loads a file as libbloom would have written it, without a checksum, but with one field changed. */
 static int load_with(size_t offset, uint64_t value, size_t size) {
   struct bloom filter = holding(BLOOMX_CLASSIC, 1000, 0, 1000);
   CHECK(bloom_save(&filter, "file") == 0);
   struct bytes file = read_file("file");
-  memcpy(file.data + SEAL_AT, &filter.bf, 8);
+  memset(file.data + SEAL_AT, 0, 8);
+  memcpy(file.data + SEAL_AT, &filter.bf, sizeof filter.bf);
   memcpy(file.data + offset, &value, size);
   write_file("file", file.data, file.len);
   free(file.data);
@@ -83,7 +88,17 @@ static void impossible_headers_are_refused(void) {
   CHECK(load_with(READY_AT, 1, 1) == 0 && load_with(READY_AT, 0x81, 1) == 0);
   CHECK(load_with(BITS_AT, 0, 8) == 12 && load_with(BITS_AT, 8 * 1199 + 1, 8) == 12 && load_with(BITS_AT, UINT64_MAX, 8) == 12);
   CHECK(load_with(HASHES_AT, 0, 1) == 12 && load_with(READY_AT, 0, 1) == 12);
-  CHECK(load_with(BYTES_AT, 1ull << 40, 8) == 11 && load_with(BYTES_AT, UINT64_MAX, 8) == 11);
+  int too_long = sizeof(void *) < 8 ? 10 : 11;
+  CHECK(load_with(BYTES_AT, 1ull << 40, 8) == too_long && load_with(BYTES_AT, UINT64_MAX, 8) == too_long);
+  CHECK(load_with(BYTES_AT, (1ull << 32) + 1199, 8) == too_long);
+}
+
+/* Debian's 32-bit libbloom cuts the size of such an array to 32 bits. */
+static void an_array_beyond_the_address_space_is_refused(void) {
+  struct bloom filter;
+  CHECK(bloom_init2(&filter, 3584718750u, 0.01) == 1 && !filter.ready);
+  for (uint32_t kind = BLOOMX_BLOCKED; kind <= BLOOMX_CLASSIC; kind++)
+    CHECK(bloomx_init(&filter, &(struct bloomx_params){.kind = kind, .bits = (1ull << 35) + 8192, .hashes = 16}) == BLOOMX_ETOOLARGE);
 }
 
 static void a_flipped_bit_is_refused(uint32_t kind) {
@@ -105,6 +120,7 @@ static void a_merge_needs_equal_bits_and_hashes(void) {
   bloom_free(&filter);
 }
 
+#ifdef __linux__
 static void a_replaced_file_keeps_its_attributes(void) {
   struct bloom filter = holding(BLOOMX_CLASSIC, 1000, 0, 0);
   char value[8] = {0};
@@ -119,18 +135,24 @@ static void a_replaced_file_keeps_its_attributes(void) {
   }
   bloom_free(&filter);
 }
+#endif
 
 int main(void) {
   impossible_sizes_are_refused();
   impossible_structs_get_the_error_code();
   impossible_headers_are_refused();
   a_merge_needs_equal_bits_and_hashes();
-  a_replaced_file_keeps_its_attributes();
+  if (sizeof(void *) < 8) an_array_beyond_the_address_space_is_refused();
+#ifdef __linux__
+  if (has_linux_extras()) a_replaced_file_keeps_its_attributes();
+#endif
   EVERY_KIND(kind) {
     bad_arguments_get_the_error_code(kind);
     saving_no_filter_leaves_the_file(kind);
     equal_filters_give_equal_files(kind);
+#ifndef _WIN32
     a_pipe_works_both_ways(kind);
+#endif
     a_flipped_bit_is_refused(kind);
   }
   return 0;

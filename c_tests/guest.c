@@ -48,13 +48,20 @@ static void a_present_key_writes_nothing(unsigned char hashes, int with_a_thread
 
 static void add_some(void) { add_range(&filter, 0, 10); }
 
+/* Like _Fork. */
+static pid_t fork_without_handlers(void) {
+#ifdef __linux__
+  return syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
+#endif
+  return fork();
+}
+
 static void a_child_can_add_however_it_was_forked(void) {
   pthread_t thread;
   filter = holding(BLOOMX_CLASSIC, 1000000, 0, 0);
   CHECK(pthread_atfork(NULL, NULL, add_some) == 0 && pthread_create(&thread, NULL, keep_adding, NULL) == 0);
   for (int round = 0; round < 40; round++) {
-    /* The bare system call runs no handler, like _Fork. */
-    if ((round % 2 ? fork() : syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0)) == 0) alarm(5), add_some(), _exit(0);
+    if ((round % 2 ? fork() : fork_without_handlers()) == 0) alarm(5), add_some(), _exit(0);
     wait_for_child();
   }
 }
@@ -66,7 +73,7 @@ static void *add_once(void *unused) { return add_some(), unused; }
 static void a_jump_out_of_an_add_blocks_nothing(void) {
   filter = holding(BLOOMX_CLASSIC, 1000, 0, 0);
   on_a_stack_of(1 << 20, NULL);
-  CHECK(signal(SIGSEGV, jump) != SIG_ERR);
+  CHECK(signal(SIGSEGV, jump) != SIG_ERR && signal(SIGBUS, jump) != SIG_ERR);
   filter.bf = mmap(NULL, filter.bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (!sigsetjmp(landing, 1)) add_some();
   CHECK(mprotect(filter.bf, filter.bytes, PROT_READ | PROT_WRITE) == 0);
@@ -78,13 +85,14 @@ static void a_jump_out_of_an_add_blocks_nothing(void) {
 static size_t resident_pages(void) {
   size_t page = sysconf(_SC_PAGESIZE), pages = filter.bytes / page, resident = 0;
   unsigned char *flags = malloc(pages);
-  CHECK(flags && mincore(filter.bf - (uintptr_t)filter.bf % page, pages * page, flags) == 0);
+  CHECK(flags && mincore(filter.bf - (uintptr_t)filter.bf % page, pages * page, (void *)flags) == 0);
   while (pages--) resident += flags[pages] & 1;
   return resident;
 }
 
 static void a_sparse_filter_stays_small(void) {
   if (getenv("UNDER_VALGRIND")) _exit(skipped("valgrind's calloc touches every page"));
+  if (access("/sys/kernel/mm/transparent_hugepage", F_OK)) _exit(skipped("no huge pages here"));
   /* Whatever the system's default is, only advice then gets huge pages. */
   struct bytes policy = read_file("/sys/kernel/mm/transparent_hugepage/enabled");
   if (memmem(policy.data, policy.len, "[always]", 8)) _exit(skipped("every large block has huge pages here"));

@@ -1,9 +1,9 @@
 /* The calls that libbloom never had are good guests too. */
 #include "sandbox.h"
 
-#include <sched.h>
-#include <sys/mman.h>
+#ifdef __linux__
 #include <sys/mount.h>
+#endif
 
 static uint32_t kind_in_use;
 
@@ -37,6 +37,7 @@ static void *use_bloom_ext_h(void *unused) {
   return unused;
 }
 
+#ifdef __linux__
 static void a_failed_sync_spares_the_old_file(int error, int in_place) {
   struct bloom old = holding(BLOOMX_CLASSIC, 1000, 0, 1000), new = holding(BLOOMX_CLASSIC, 1000, 1000, 2000);
   CHECK(bloom_save(&old, "file") == 0 && (!in_place || link("file", "link") == 0));
@@ -53,7 +54,7 @@ static void a_failed_save_gives_its_blocks_back(void) {
 
 /* Some systems report a conflict of locks so. */
 static int conflicts_are_eacces;
-#ifdef __x86_64__
+#if defined(__x86_64__) && defined(__GLIBC__)
 int fcntl(int file, int command, ...) {
   __builtin_va_list rest;
   __builtin_va_start(rest, command);
@@ -69,7 +70,7 @@ static void a_mapped_file_survives_a_save_in_place(int locked_at_first) {
   CHECK(bloom_save(&old, "file") == 0 && link("file", "link") == 0);
   int descriptors = files_in("/proc/self/fd"), locked = open("file", O_RDWR);
   CHECK((!locked_at_first || lockf(locked, F_LOCK, 0) == 0) && bloomx_map(&view, "file") == 0 && close(locked) == 0);
-  CHECK(bloom_save(&small, "file") == 0 ? locked_at_first : errno == EBUSY);
+  CHECK(bloom_save(&small, "file") == 0 ? locked_at_first || !has_linux_extras() : errno == EBUSY);
   CHECK(holds_range(&view, 0, 1000));
   bloom_free(&view);
   CHECK(bloom_save(&small, "file") == 0 && files_in("/proc/self/fd") == descriptors);
@@ -81,14 +82,6 @@ static void enter_an_overlay(void) {
       mount("overlay", "top", "overlay", 0, "lowerdir=low,upperdir=up,workdir=work"))
     _exit(skipped("no overlayfs here"));
   CHECK(chdir("top") == 0);
-}
-
-static void named_errors(void) {
-  struct bloom filter = holding(BLOOMX_BLOCKED, 1000, 0, 1000), loaded;
-  CHECK(bloomx_load(&filter, "absent") == BLOOMX_ESYSTEM && errno == ENOENT && bloomx_load(&filter, "") == BLOOMX_ENULL);
-  CHECK(bloomx_save(&filter, "no/folder") == BLOOMX_ESYSTEM && errno == ENOENT && bloomx_save(NULL, "file") == BLOOMX_ENULL);
-  CHECK(bloomx_save(&filter, "file") == 0 && bloomx_load(&loaded, "file") == 0 && holds_range(&loaded, 0, 1000));
-  CHECK(truncate("file", 200) == 0 && bloomx_load(&filter, "file") == BLOOMX_ETRUNCATED && holds_range(&filter, 0, 1000));
 }
 
 static int mappings_with_advice(void) {
@@ -106,6 +99,15 @@ static void advice_ends_with_the_filter(void) {
     bloom_free(&filter);
   }
   CHECK(mappings_with_advice() == before);
+}
+#endif
+
+static void named_errors(void) {
+  struct bloom filter = holding(BLOOMX_BLOCKED, 1000, 0, 1000), loaded;
+  CHECK(bloomx_load(&filter, "absent") == BLOOMX_ESYSTEM && errno == ENOENT && bloomx_load(&filter, "") == BLOOMX_ENULL);
+  CHECK(bloomx_save(&filter, "no/folder") == BLOOMX_ESYSTEM && errno == ENOENT && bloomx_save(NULL, "file") == BLOOMX_ENULL);
+  CHECK(bloomx_save(&filter, "file") == 0 && bloomx_load(&loaded, "file") == 0 && holds_range(&loaded, 0, 1000));
+  CHECK(truncate("file", 200) == 0 && bloomx_load(&filter, "file") == BLOOMX_ETRUNCATED && holds_range(&filter, 0, 1000));
 }
 
 static void no_float_error(uint32_t kind) {
@@ -129,12 +131,14 @@ int main(void) {
     ISOLATED(on_a_stack_of(32 << 10, use_bloom_ext_h); on_a_stack_of(16 << 10, use_bloom_h_on_shared));
     ISOLATED(no_float_error(kind));
   }
+  ISOLATED(named_errors());
+#ifdef __linux__
   for (int i = 0; i < 4; i++) ISOLATED(a_failed_sync_spares_the_old_file(i / 2 ? EROFS : EIO, i % 2));
   ISOLATED(a_failed_save_gives_its_blocks_back());
   ISOLATED(a_mapped_file_survives_a_save_in_place(1));
   ISOLATED(conflicts_are_eacces = 1; a_mapped_file_survives_a_save_in_place(0));
   ISOLATED(enter_an_overlay(); a_mapped_file_survives_a_save_in_place(0));
-  ISOLATED(named_errors());
   ISOLATED(advice_ends_with_the_filter());
+#endif
   return 0;
 }

@@ -23,6 +23,7 @@ static void with_one_spare_descriptor(void) {
   both_saves_work();
 }
 
+#ifdef __linux__
 static void where_calls_are_barred(const long *calls, int error) {
   CHECK(bloom_save(&old, "old") == 0);
   for (; *calls; calls++) bar(*calls, error);
@@ -39,6 +40,7 @@ static void in_an_append_only_folder(void) {
   wait(&status);
   CHECK(ioctl(folder, set_flags, &flags) == 0 && status == 0);
 }
+#endif
 
 static void a_locked_file_keeps_its_inode(int with_flock, int load_first) {
   struct bloom loaded;
@@ -79,30 +81,32 @@ static void children_of_a_saver_block_no_save(int saver_dies) {
 }
 
 static void a_cancelled_save_spoils_nothing(void) {
-  for (int round = 0, descriptors = files_in("/proc/self/fd"); round < 10; round++) {
+  for (int round = 0, descriptors = files_in("/dev/fd"); round < 10; round++) {
     pthread_t thread = start_saving_in_place();
     CHECK(pthread_cancel(thread) == 0 && pthread_join(thread, NULL) == 0);
     CHECK(file_holds("file", 0, 1000) && unlink("link") == 0);
     /* libbloom leaks the one that it had open. */
-    CHECK(getenv("LIBBLOOM") || files_in("/proc/self/fd") == descriptors);
+    CHECK(getenv("LIBBLOOM") || files_in("/dev/fd") == descriptors);
   }
 }
 
+int main(void) {
+  old = holding(BLOOMX_CLASSIC, 200000, 0, 1000), new = holding(BLOOMX_CLASSIC, 200000, 1000, 2000);
+  ISOLATED(with_one_spare_descriptor());
+#ifdef __linux__
 #ifndef SYS_renameat
 #define SYS_renameat SYS_renameat2
 #endif
 #ifndef SYS_unlink
 #define SYS_unlink SYS_unlinkat
 #endif
-
-int main(void) {
   const long barred[][5] = {{SYS_fchmod}, {SYS_fallocate}, {SYS_linkat}, {SYS_renameat, SYS_renameat2}, {SYS_fsync}, {SYS_flock},
                             {SYS_renameat, SYS_renameat2, SYS_unlink, SYS_unlinkat}, {SYS_linkat, SYS_fchmod, SYS_ftruncate}};
-  old = holding(BLOOMX_CLASSIC, 200000, 0, 1000), new = holding(BLOOMX_CLASSIC, 200000, 1000, 2000);
-  ISOLATED(with_one_spare_descriptor());
   for (size_t i = 0; i < 2 * COUNT(barred); i++) ISOLATED(where_calls_are_barred(barred[i / 2], i % 2 ? ENOSYS : EPERM));
-  ISOLATED(in_an_append_only_folder());
-  for (int i = 0; i < 4; i++) ISOLATED(a_locked_file_keeps_its_inode(i / 2, i % 2));
+  if (has_linux_extras()) ISOLATED(in_an_append_only_folder());
+#endif
+  /* Without its extras, Linux does not show a process its own `lockf` lock. */
+  for (int i = has_linux_extras() ? 0 : 2; i < 4; i++) ISOLATED(a_locked_file_keeps_its_inode(i / 2, i % 2));
   for (int i = 0; i < 2; i++) ISOLATED(children_of_a_saver_block_no_save(i));
   ISOLATED(a_cancelled_save_spoils_nothing());
   return 0;

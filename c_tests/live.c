@@ -60,7 +60,9 @@ static void snapshots_and_refusals(uint32_t kind) {
   for (size_t i = 0; i < COUNT(others); i++) CHECK(bloomx_open(&other, "live", &others[i]) == BLOOMX_EMISMATCH);
   CHECK(bloomx_save(&live, "live") == BLOOMX_ESYSTEM && errno == EBUSY && bloom_save(&live, "snapshot") == 0);
   CHECK(link("live", "link") == 0 && bloom_save(&live, "link") == 1 && errno == EBUSY && unlink("link") == 0);
-  CHECK(bloomx_map(&other, "live") == 0 && bloom_add(&live, "key", 3) == 0 && bloom_check(&other, "key", 3) == 1);
+  CHECK(bloomx_map(&other, "live") == 0 && bloom_add(&live, "key", 3) == 0 && holds_range(&other, 0, 1000));
+  /* With plain POSIX a view is a copy. */
+  CHECK(bloom_check(&other, "key", 3) == has_linux_extras());
   CHECK(bloomx_sync(&other) == BLOOMX_EREADONLY);
   bloom_free(&other), bloom_free(&live);
 
@@ -82,6 +84,7 @@ static void other_kinds_do_not_live(void) {
   CHECK(bloomx_sync(&filter) == BLOOMX_EKIND && bloom_save(&filter, "file") == 0 && bloomx_open(&filter, "file", NULL) == BLOOMX_EKIND);
 }
 
+#ifdef __linux__
 static void creation_claims_the_space(int error) {
   struct bloomx_params params = params_of(BLOOMX_BLOCKED);
   struct bloom filter;
@@ -89,6 +92,7 @@ static void creation_claims_the_space(int error) {
   if (error == ENOSPC) CHECK(bloomx_open(&filter, "live", &params) == BLOOMX_ESYSTEM && errno == ENOSPC && files_in(".") == 0);
   else CHECK(bloomx_open(&filter, "live", &params) == 0 && status_of("live").st_blocks * 512 >= status_of("live").st_size);
 }
+#endif
 
 static void attaching_clears_nothing(uint32_t kind) {
   struct bloomx_params params = params_of(kind);
@@ -113,8 +117,10 @@ int main(void) {
     ISOLATED(snapshots_and_refusals(kind));
   }
   ISOLATED(other_kinds_do_not_live());
-  ISOLATED(creation_claims_the_space(ENOSPC));
+#ifdef __linux__
+  if (has_linux_extras()) ISOLATED(creation_claims_the_space(ENOSPC));
   ISOLATED(creation_claims_the_space(EOPNOTSUPP));
+#endif
   EVERY_KIND(kind) if (kind != BLOOMX_GROWING) ISOLATED(attaching_clears_nothing(kind));
   return 0;
 }

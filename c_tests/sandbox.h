@@ -8,8 +8,16 @@
 #include <fenv.h>
 #include <limits.h>
 #include <pthread.h>
+#include <sched.h>
+
+#ifdef __linux__
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+
+/* The headers of old systems lack it. */
+#if !defined(SYS_renameat2) && defined(__x86_64__)
+#define SYS_renameat2 316
+#endif
 
 /* From now on, system call `number` fails with `error`. The structs are those of <linux/filter.h>. */
 static inline void bar(long number, int error) {
@@ -19,6 +27,7 @@ static inline void bar(long number, int error) {
   if (getenv("UNDER_VALGRIND") || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_SECCOMP, 2, &program, 0, 0))
     _exit(skipped("no seccomp here"));
 }
+#endif
 
 static inline int files_in(const char *path) {
   int count = -2;

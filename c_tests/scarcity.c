@@ -3,6 +3,13 @@
 
 #include <sys/resource.h>
 
+#ifndef __GLIBC__
+int main(void) { return skipped("only glibc lets a program wrap its allocator"); }
+#else
+#ifndef O_TMPFILE
+#define O_TMPFILE (020000000 | O_DIRECTORY)
+#endif
+
 void *__libc_malloc(size_t), *__libc_calloc(size_t, size_t), *__libc_realloc(void *, size_t);
 
 /* Each counts down the calls that still succeed. Below zero, all do. */
@@ -31,7 +38,7 @@ ssize_t write(int file, const void *data, size_t len) {
 }
 
 int fallocate64(int file, int mode, off64_t offset, off64_t len) {
-  return fails(&disk_calls, ENOSPC) ? -1 : syscall(SYS_fallocate, file, mode, offset, len);
+  return (void)file, (void)mode, (void)offset, (void)len, -fails(&disk_calls, ENOSPC);
 }
 
 int renameat(int from_folder, const char *from, int to_folder, const char *to) {
@@ -40,7 +47,7 @@ int renameat(int from_folder, const char *from, int to_folder, const char *to) {
 
 int open(const char *path, int flags, ...) {
   if (lacks_unnamed_files && (flags & O_TMPFILE) == O_TMPFILE) return errno = EOPNOTSUPP, -1;
-  return syscall(SYS_openat, AT_FDCWD, path, flags, 0644);
+  return syscall(SYS_openat, AT_FDCWD, path, flags | O_LARGEFILE, 0644);
 }
 
 /* Fails the first allocation of `call`, then the second, and so on until it succeeds. */
@@ -111,7 +118,7 @@ static void a_filter_that_cannot_grow_loses_nothing(void) {
 
 static void a_huge_claim_reserves_nothing(void) {
   struct bloom filter = holding(BLOOMX_CLASSIC, 1000, 0, 0);
-  uint64_t claim = 1ull << 36;
+  uint64_t claim = 1ull << (sizeof(void *) < 8 ? 30 : 36);
   CHECK(bloom_save(&filter, "file") == 0);
   bloom_free(&filter);
   struct bytes file = read_file("file");
@@ -170,3 +177,4 @@ int main(void) {
   }
   return 0;
 }
+#endif

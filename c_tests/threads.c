@@ -2,17 +2,28 @@
 #include "check.h"
 
 #include <pthread.h>
+#include <sched.h>
+#ifndef _WIN32
 #include <sys/mman.h>
+#endif
 
 enum { KEYS = 2000, ROUNDS = 60 };
 
 static struct bloom shared;
-static pthread_barrier_t barrier;
 static uint64_t added;
 static int stop;
 
+/* Returns once two have come. */
+static void meet(int *arrived) {
+  int mine = __atomic_fetch_add(arrived, 1, __ATOMIC_SEQ_CST);
+  for (int spins = 0; __atomic_load_n(arrived, __ATOMIC_SEQ_CST) <= (mine | 1); spins++)
+    if (spins > 1000) sched_yield();
+}
+
+static int threads_arrived;
+
 static void *add_second_half(void *unused) {
-  pthread_barrier_wait(&barrier);
+  meet(&threads_arrived);
   struct bloom copy = shared;
   add_range(&copy, KEYS / 2, KEYS);
   return unused;
@@ -23,17 +34,17 @@ static void two_threads_add(uint32_t kind) {
     pthread_t thread;
     shared = holding(kind, KEYS, 0, 0);
     CHECK(pthread_create(&thread, NULL, add_second_half, NULL) == 0);
-    pthread_barrier_wait(&barrier);
+    meet(&threads_arrived);
     add_range(&shared, 0, KEYS / 2);
     CHECK(pthread_join(thread, NULL) == 0 && holds_range(&shared, 0, KEYS));
     bloom_free(&shared);
   }
 }
 
+#ifndef _WIN32
 static void add_in_two_processes(int *arrived) {
   int child = in_child();
-  __atomic_add_fetch(arrived, 1, __ATOMIC_SEQ_CST);
-  while (__atomic_load_n(arrived, __ATOMIC_SEQ_CST) < 2) sched_yield();
+  meet(arrived);
   add_range(&shared, child * KEYS / 2, (child + 1) * KEYS / 2);
   if (child) _exit(0);
   wait_for_child();
@@ -65,6 +76,7 @@ static void two_processes_share_an_array_set_by_hand(void) {
     add_in_two_processes(arrived);
   }
 }
+#endif
 
 static void add_batches(uint64_t first, uint64_t end) {
   uint64_t keys[500];
@@ -87,8 +99,10 @@ static void a_second_writer_joins_a_sole_one(void) {
     added = stop = 0;
     CHECK(pthread_create(&thread, NULL, add_batches_until_stopped, NULL) == 0);
     while (!__atomic_load_n(&added, __ATOMIC_ACQUIRE)) sched_yield();
+#ifndef _WIN32
     if (in_child()) alarm(60), add_range(&shared, 0, 1), _exit(0);
     wait_for_child();
+#endif
     add_range(&shared, 0, 1);
     __atomic_store_n(&stop, 1, __ATOMIC_RELAXED);
     CHECK(pthread_join(thread, NULL) == 0);
@@ -119,12 +133,9 @@ static void a_sole_writer_costs_a_second_no_key(void) {
 static int told_new;
 
 static void *add_all_keys(void *unused) {
-  static int arrived;
   /* The two meet again at every few keys. */
   for (uint64_t key = 0; key < KEYS; key++) {
-    int mine = key % 20 ? -1 : __atomic_fetch_add(&arrived, 1, __ATOMIC_SEQ_CST);
-    for (int spins = 0; __atomic_load_n(&arrived, __ATOMIC_SEQ_CST) <= (mine | 1); spins++)
-      if (spins > 1000) sched_yield();
+    if (key % 20 == 0) meet(&threads_arrived);
     if (bloom_add(&shared, &key, sizeof key) == 0) __atomic_add_fetch(&told_new, 1, __ATOMIC_RELAXED);
   }
   return unused;
@@ -156,10 +167,12 @@ static void saves_and_forks_beside_a_writer(uint32_t kind) {
   pthread_t thread;
   shared = holding(kind, 400000, 0, 0);
   added = stop = 0;
-  CHECK(mkfifo("fifo", 0600) == 0 && pthread_create(&thread, NULL, keep_adding, NULL) == 0);
+  CHECK(pthread_create(&thread, NULL, keep_adding, NULL) == 0);
   for (int round = 0; round < 5; round++) {
     uint64_t end = __atomic_load_n(&added, __ATOMIC_ACQUIRE), first = end < 5000 ? 0 : end - 5000;
     CHECK(bloom_save(&shared, "file") == 0 && file_holds("file", first, end));
+#ifndef _WIN32
+    CHECK(mkfifo("fifo", 0600) == 0);
     if (in_child()) {
       /* The writer is not in the child, which must not wait for it. */
       add_range(&shared, 0, 10);
@@ -167,17 +180,20 @@ static void saves_and_forks_beside_a_writer(uint32_t kind) {
     }
     CHECK(bloom_save(&shared, "fifo") == 0);
     wait_for_child();
+    CHECK(unlink("fifo") == 0);
+#endif
   }
   __atomic_store_n(&stop, 1, __ATOMIC_RELAXED);
-  CHECK(pthread_join(thread, NULL) == 0 && unlink("fifo") == 0);
+  CHECK(pthread_join(thread, NULL) == 0);
   bloom_free(&shared);
 }
 
 int main(void) {
+#ifndef _WIN32
   alarm(600);
-  pthread_barrier_init(&barrier, NULL, 2);
   EACH_KIND(kind) two_processes_add(kind);
   two_processes_share_an_array_set_by_hand();
+#endif
   EVERY_KIND(kind) if (kind != BLOOMX_COUNTING) one_thread_is_told_new(kind);
   EACH_KIND(kind) saves_and_forks_beside_a_writer(kind);
   EVERY_KIND(kind) two_threads_add(kind);

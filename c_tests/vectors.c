@@ -5,12 +5,24 @@
 
 #include <fenv.h>
 #include <inttypes.h>
+#include <math.h>
 
 unsigned int murmurhash2(const void *key, int len, unsigned int seed);
 
 static uint64_t fnv(uint64_t hash, const unsigned char *bytes, size_t len) {
   while (len--) hash = (hash ^ *bytes++) * 0x100000001b3;
   return hash;
+}
+
+/* As glibc's %a prints it. Other libraries may put more bits before the point. */
+static const char *in_hex(double value) {
+  static char text[32];
+  uint64_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  int len = sprintf(text, "0x1.%013" PRIx64, bits << 12 >> 12);
+  while (text[len - 1] == '0') len--;
+  sprintf(text + len, "p%+d", (int)(bits >> 52) - 1023);
+  return text;
 }
 
 static void print_filter(unsigned entries, double error, int rounding) {
@@ -25,16 +37,18 @@ static void print_filter(unsigned entries, double error, int rounding) {
     answers = fnv(answers, &answer, 1);
   }
   fesetround(FE_TONEAREST);
-  printf("filter %u %g: bits %lu bytes %lu hashes %d bpe %a answers %016" PRIx64 " array %016" PRIx64 "\n", entries, error,
-         filter.bits, filter.bytes, filter.hashes, filter.bpe, answers, fnv(0, filter.bf, filter.bytes));
+  printf("filter %u %g: bits %" PRIu64 " bytes %" PRIu64 " hashes %d bpe %s answers %016" PRIx64 " array %016" PRIx64 "\n", entries, error,
+         (uint64_t)filter.bits, (uint64_t)filter.bytes, filter.hashes, in_hex(filter.bpe), answers, fnv(0, filter.bf, filter.bytes));
   bloom_free(&filter);
 }
 
 /* This machine's own `long double` is the oracle. */
 static void check_size(unsigned entries, double error) {
   struct bloom filter;
+  /* A 32-bit process may have no room for the array. */
+  if (sizeof(void *) < 8 && entries * -log(error) > 2e9) return;
   CHECK(bloom_init2(&filter, entries, error) == 0);
-  CHECK(filter.bits == (unsigned long)((long double)entries * filter.bpe));
+  CHECK(filter.bits == (uint64_t)((long double)entries * filter.bpe));
   bloom_free(&filter);
 }
 
@@ -48,9 +62,10 @@ int main(void) {
   for (size_t i = 0; i < COUNT(sizes) * COUNT(errors) - 2; i++)
     print_filter(sizes[i / COUNT(errors)], errors[i % COUNT(errors)], roundings[i % COUNT(roundings)]);
 
-  /* A product in `double` gets the first wrong, and an exact one gets the second wrong on x86-64. */
+  /* A product in `double` gets the first two wrong on x86-64, and an exact one the third. */
   if (!getenv("UNDER_VALGRIND")) {
     check_size(113117982, 0.01);
+    check_size(19968041, 0.001);
     check_size(1193886142, 0.01);
     for (uint64_t random = 1, round = 0; round < 2000; round++) check_size(1000 + next_random(&random) % 2000000000, 1.0 / (2 + round % 97));
   }

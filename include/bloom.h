@@ -7,8 +7,13 @@
 #define NULL_BLOOM_FILTER { 0, 0, 0, 0, 0.0, 0, 0, 0, 0.0, 0 }
 
 #define ENTRIES_T unsigned int
+#ifdef __LP64__
 #define BYTES_T unsigned long
 #define BITS_T unsigned long
+#else
+#define BYTES_T unsigned long long
+#define BITS_T unsigned long long
+#endif
 
 /**
  * One filter. The caller provides the struct, and an init or load call fills it.
@@ -22,11 +27,11 @@ struct bloom {
   /**
    * The size of the array in bits.
    */
-  unsigned long bits;
+  BITS_T bits;
   /**
    * The size of the array in bytes.
    */
-  unsigned long bytes;
+  BYTES_T bytes;
   /**
    * How many bits a key sets.
    */

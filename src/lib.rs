@@ -9,15 +9,15 @@
 //! # Ok::<(), bloom::Error>(())
 //! ```
 //!
-//! Start at [`Filter`]. [`Params`] sizes one, and a [`View`] reads a stored one without a copy.
+//! Start at [`Filter`]. [`Key`] says which bytes a key has, [`Params`] sizes one, and a [`View`] reads a stored one without a copy.
 //!
 //! The default feature `std` adds the methods that take paths, readers and writers. The feature
-//! `capi` exports the C interface, which replaces libbloom 2.0.
+//! `serde` stores a filter as the bytes of its file, and `capi` exports the C interface, which replaces libbloom 2.0.
 
 #![no_std]
 #![cfg_attr(
-    not(feature = "std"),
-    allow(dead_code, unused_imports, reason = "the build with `std` finds what is really unused")
+    not(all(feature = "std", hosted, any(x86_vectors, arm_vectors))),
+    allow(dead_code, unused_imports, reason = "the fullest build finds what is really unused")
 )]
 
 #[cfg(any(feature = "std", test))]
@@ -31,6 +31,7 @@ mod ffi;
 mod filter;
 mod format;
 mod hash;
+mod key;
 mod kind;
 mod plan;
 mod simd;
@@ -38,12 +39,13 @@ mod sys;
 
 pub use array::{ReadOnly, Writable};
 pub use error::Error;
-pub use filter::{Filter, Stats, View};
+pub use filter::{Filter, OwnedFilter, Stats, View};
+pub use key::{ByAsRef, ByValue, Key};
 pub use kind::classic::murmurhash2;
 pub use plan::{Kind, Params, Plan};
 pub use simd::instruction_set;
 
 /// Runs the Rust snippets of the manual as tests.
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../README.md"), include_str!("../docs/storage.md"))]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/storage.md"), include_str!("../docs/rust.md"))]
 struct Manual;

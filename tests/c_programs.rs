@@ -4,7 +4,7 @@ mod common;
 
 use std::fs;
 
-use common::c::{Link, Program};
+use common::c::{Link, Program, is_for};
 use common::in_project;
 
 fn outputs_of(name: &str) -> [String; 2] {
@@ -12,29 +12,22 @@ fn outputs_of(name: &str) -> [String; 2] {
 }
 
 macro_rules! programs {
-    ($($name:ident),*) => {$(
+    ($($($name:ident),* if $applies:expr;)*) => {$($(
         /// The program's own checks decide.
         #[test]
         fn $name() {
-            outputs_of(stringify!($name));
+            if $applies {
+                outputs_of(stringify!($name));
+            }
         }
-    )*};
+    )*)*};
 }
 
-programs!(
-    compatible,
-    crash,
-    extensions,
-    faults,
-    guest,
-    guest_extensions,
-    guest_saves,
-    live,
-    overlap,
-    own_names,
-    scarcity,
-    threads
-);
+programs! {
+    compatible, extensions, faults, own_names, threads if true;
+    crash, guest, guest_extensions, guest_saves, live, overlap, scarcity if !is_for("windows");
+    windows if is_for("windows");
+}
 
 #[test]
 fn vectors_equal_those_recorded_from_libbloom() {

@@ -49,6 +49,16 @@ fn a_file_from_libbloom_opens() {
 }
 
 #[test]
+fn a_classic_seal_counts_either_way_round() {
+    let mut file = fs::read(in_project("tests/data/classic.bloom")).unwrap();
+    let as_pinned = Filter::deserialize(&file).unwrap();
+    file[67..75].rotate_left(4);
+    assert_eq!(Filter::deserialize(&file).as_ref(), Ok(&as_pinned));
+    file[100] ^= 1;
+    assert_eq!(Filter::deserialize(&file), Err(bloom::Error::Damaged));
+}
+
+#[test]
 fn the_vectors_on_the_page_are_right() {
     let text = fs::read_to_string(in_project("docs/formats.md")).unwrap();
     let (old_secret, secrets) = (page::finish(page::G) | 1, page::secrets(0));

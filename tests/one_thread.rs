@@ -2,6 +2,7 @@
 //! has none, and each try is a forked child.
 
 #![allow(unsafe_code)]
+#![cfg_attr(not(unix), allow(dead_code, unused_imports))]
 
 mod common;
 
@@ -52,6 +53,7 @@ fn a_thread_that_a_key_starts_loses_nothing(kind: Kind) -> bool {
 }
 
 fn main() {
+    #[cfg(unix)]
     for kind in KINDS.into_iter().cycle().take(150) {
         let mut status = 0;
         // SAFETY: the process has one thread, and the pointer is to a status.

@@ -91,8 +91,9 @@ fn each_refusal_names_its_cause() {
 #[test]
 fn blocked_plans_reach_the_extremes() {
     for (entries, error) in [(1, 0.999), (1, 1e-30), (1_000_000, 1e-15), (1 << 40, 1e-15)] {
-        let plan = Params::new(Kind::Blocked).entries(entries).error(error).plan().unwrap();
-        assert_eq!((plan.entries(), plan.error()), (entries, error));
+        let plan = Params::new(Kind::Blocked).entries(entries).error(error).plan();
+        let expected = if usize::try_from(entries).is_ok() { Ok((entries, error)) } else { Err(Error::TooLarge) };
+        assert_eq!(plan.map(|plan| (plan.entries(), plan.error())), expected);
     }
 }
 

@@ -8,6 +8,11 @@ use std::{fs, iter};
 use bloom::{Error, Filter, Kind, Params, View};
 use common::{ALL_KINDS, KINDS, empty, holding, holds_all, same_keys, stored};
 
+/// In memory where the system has such a folder, since a sync to disk takes milliseconds.
+fn quick_folder() -> tempfile::TempDir {
+    tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir()).unwrap()
+}
+
 #[test]
 fn every_way_out_gives_the_same_bytes_and_every_way_in_the_same_filter() {
     let folder = tempfile::tempdir().unwrap();
@@ -93,17 +98,18 @@ fn open(bytes: &[u8], path: &std::path::Path) -> Result<Vec<u8>, Error> {
 
 #[test]
 fn every_truncation_and_flipped_bit_is_refused_or_changes_nothing() {
-    let file = tempfile::NamedTempFile::new_in("/dev/shm").unwrap();
+    let folder = quick_folder();
+    let file = folder.path().join("filter");
     for kind in ALL_KINDS {
         let bytes = stored(&holding(kind, 30, 0.01, 0..30));
         for len in 0..bytes.len() {
-            assert_eq!(open(&bytes[..len], file.path()), Err(Error::Truncated), "{kind:?} cut to {len}");
+            assert_eq!(open(&bytes[..len], &file), Err(Error::Truncated), "{kind:?} cut to {len}");
         }
         let mut accepted = 0;
         for bit in 0..8 * bytes.len() {
             let mut flipped = bytes.clone();
             flipped[bit / 8] ^= 1 << (bit % 8);
-            if let Ok(opened) = open(&flipped, file.path()) {
+            if let Ok(opened) = open(&flipped, &file) {
                 assert_eq!(opened, bytes, "{kind:?} with bit {bit} flipped");
                 accepted += 1;
             }
@@ -127,31 +133,36 @@ fn errors_name_their_cause() {
     assert_eq!(cause(Kind::Blocked, 8, &[3]), Some(Error::UnknownVersion));
     assert_eq!(cause(Kind::Blocked, 34, &[1]), Some(Error::Damaged));
     assert_eq!(cause(Kind::Counting, 100, &[1]), Some(Error::Damaged));
-    assert_eq!(Filter::load("/no/such/file").err(), Some(Error::System(libc::ENOENT)));
+    assert_eq!(io::Error::from(Filter::load("/no/such/file").unwrap_err()).kind(), io::ErrorKind::NotFound);
+    #[cfg(unix)]
     assert_eq!(common::map("/dev/null").err(), Some(Error::System(libc::ENODEV)));
     assert_eq!(empty(Kind::Blocked, 1000, 0.01).serialize(&mut [0; 100]), Err(Error::BufferTooSmall));
 }
 
 #[test]
 fn saving_over_a_mapped_file_leaves_its_readers_alone() {
-    let folder = tempfile::tempdir().unwrap();
-    let (path, link) = (folder.path().join("filter"), folder.path().join("link"));
     for kind in KINDS {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, link) = (folder.path().join("filter"), folder.path().join("link"));
         holding(kind, 10_000, 0.01, 0..10_000).save(&path).unwrap();
         let (view, other) = (common::map(&path).unwrap(), empty(kind, 1000, 0.01));
 
         // A file with two names must be written in place, and that has to wait for the readers.
         fs::hard_link(&path, &link).unwrap();
-        assert_eq!(other.save(&path), Err(Error::System(libc::EBUSY)));
-        fs::remove_file(&link).unwrap();
-        other.save(&path).unwrap();
+        // With plain POSIX they have a copy. Windows replaces no mapped file.
+        let refusal = || other.save(&path).err().map(|error| io::Error::from(error).kind());
+        assert_eq!(refusal(), cfg!(any(linux_extras, windows)).then_some(io::ErrorKind::ResourceBusy));
+        if cfg!(unix) {
+            fs::remove_file(&link).unwrap();
+            assert_eq!(refusal(), None);
+        }
         assert!(holds_all(&view, 0..10_000));
     }
 }
 
 #[test]
 fn saves_that_overlap_leave_one_whole_filter() {
-    let folder = tempfile::tempdir_in("/dev/shm").unwrap();
+    let folder = quick_folder();
     let (path, filters) = (folder.path().join("filter"), KINDS.map(|kind| holding(kind, 500_000, 0.01, 0..1000)));
     for round in 0..40 {
         std::thread::scope(|scope| filters.iter().for_each(|filter| _ = scope.spawn(|| filter.save(&path).unwrap())));
@@ -189,7 +200,7 @@ fn a_filter_over_2_gib_makes_the_round_trip() {
         [(Kind::Classic, 2_000_000_000), (Kind::Blocked, 1_800_000_000), (Kind::Counting, 1_000_000_000)]
     {
         let filter = holding(kind, entries, 0.01, 0..1_000_000);
-        assert!(filter.plan().bytes() > 2 << 30);
+        assert!(filter.plan().bytes() as u64 > 2 << 30);
         filter.save(&path).unwrap();
         let stats = filter.stats();
         drop(filter);

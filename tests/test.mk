@@ -4,7 +4,7 @@
 LIBBLOOM ?= $(BUILD)/debian/libbloom.so.2.0
 FUZZ_SECONDS ?= 600
 
-CARGO_TEST = MAKEFLAGS= BLOOM_BUILD=$(abspath $(BUILD)) $(CARGO) test --no-fail-fast --locked $(CARGO_TARGET)
+CARGO_TEST = MAKEFLAGS= BLOOM_BUILD=$(abspath $(BUILD)) $(CARGO) test --no-fail-fast --locked --features serde
 # These depend on the instruction set, and so run again on each lower one.
 KERNEL_TESTS := --lib $(addprefix --test ,batch counting generations version1 formats sets threads c_programs) -- --skip crash --skip scarcity --skip guest_saves
 LOWER_ISAS := $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),avx2) portable

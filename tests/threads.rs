@@ -59,3 +59,30 @@ fn batches_beside_adds() {
 fn merges_beside_batches() {
     assert_nothing_lost(by_merge, by_batch);
 }
+
+/// Two filters on one file stand for two processes, each of which has the only reference to its own.
+#[test]
+#[allow(unsafe_code)]
+fn exclusive_adds_to_a_live_file_lose_no_key() {
+    let (folder, plan) =
+        (tempfile::tempdir().unwrap(), bloom::Params::default().entries(4000).error(0.01).plan().unwrap());
+    // SAFETY: only this library touches the file.
+    let mut filters =
+        [(); 2].map(|()| unsafe { bloom::Filter::open(folder.path().join("live"), Some(&plan)) }.unwrap());
+    for _ in 0..500 {
+        let arrived = std::sync::atomic::AtomicU64::new(0);
+        std::thread::scope(|scope| {
+            for filter in &mut filters {
+                scope.spawn(|| {
+                    let first = 2000 * arrived.fetch_add(1, std::sync::atomic::Ordering::SeqCst);
+                    while arrived.load(std::sync::atomic::Ordering::SeqCst) < 2 {
+                        std::thread::yield_now();
+                    }
+                    (first..first + 2000).for_each(|key| _ = filter.add_mut(key));
+                });
+            }
+        });
+        assert!(filters[0].check_all(0..4000_u64).all(|present| present));
+        filters[0].reset();
+    }
+}

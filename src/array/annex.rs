@@ -1,11 +1,11 @@
 //! Arrays that join a filter after it was made. They form a list, newest first, which only grows
 //! and ends with the filter. So readers need no lock.
 
+use crate::sys::atomic::AtomicPtr;
+use crate::sys::atomic::Ordering::{Acquire, Relaxed, SeqCst};
 use core::hint::assert_unchecked;
 use core::marker::PhantomData;
 use core::ptr::{NonNull, null_mut, with_exposed_provenance_mut};
-use core::sync::atomic::AtomicPtr;
-use core::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
 
 use zerocopy::{Immutable, IntoBytes};
 

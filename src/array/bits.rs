@@ -1,10 +1,10 @@
 //! An array seen as single bits.
 
+use crate::sys::atomic::AtomicU8;
+use crate::sys::atomic::Ordering::{AcqRel, Relaxed};
 use core::marker::PhantomData;
 use core::num::NonZeroU64;
 use core::ptr::NonNull;
-use core::sync::atomic::AtomicU8;
-use core::sync::atomic::Ordering::{AcqRel, Relaxed};
 
 use super::{Array, Stores, fastrange};
 use crate::simd::{Isa, Lanes, Shifts, opaque_ref, prefetch, shared};

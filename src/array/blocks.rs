@@ -82,7 +82,7 @@ impl<S: Copy> Block<'_, S, 2> {
     /// See [`Vector::load_in_order`].
     #[inline(always)]
     pub fn load_in_order<I: Isa>(self, isa: I) -> [I::Lanes; 2] {
-        if cfg!(target_arch = "x86_64") {
+        if cfg!(x86_vectors) {
             // SAFETY: the block has two vectors.
             return unsafe { isa.load_two(self.0.start.as_ptr()) };
         }
@@ -174,7 +174,7 @@ impl<S> Vector<'_, S> {
     #[inline(always)]
     pub fn load_in_order<I: Isa>(&self, isa: I) -> I::Lanes {
         // x86 never reorders loads.
-        if cfg!(target_arch = "x86_64") {
+        if cfg!(x86_vectors) {
             return self.load(isa);
         }
         // SAFETY: see `at`.

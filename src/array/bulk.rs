@@ -1,8 +1,8 @@
 //! Passes over a whole array. All of them go from its start to its end.
 
+use crate::sys::atomic::AtomicU8;
+use crate::sys::atomic::Ordering::{AcqRel, Relaxed};
 use core::mem::MaybeUninit;
-use core::sync::atomic::AtomicU8;
-use core::sync::atomic::Ordering::{AcqRel, Relaxed};
 
 use super::{Array, ReadOnly, Stores, Vector};
 use crate::simd::{Isa, Lanes, VECTOR_BYTES, dispatch, prefetch, shared};

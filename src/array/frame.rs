@@ -4,10 +4,10 @@
 //! link to annexes | writers | ... fields and secrets | epoch: 4 bytes | 2 unused | how to free the block: 2 | array
 //! ```
 
+use crate::sys::atomic::Ordering::{Acquire, Relaxed, SeqCst};
+use crate::sys::atomic::{AtomicU32, fence};
 use core::marker::PhantomData;
 use core::ptr::NonNull;
-use core::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
-use core::sync::atomic::{AtomicU32, fence};
 
 use zerocopy::{FromBytes, Immutable, Unaligned};
 

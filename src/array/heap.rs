@@ -92,6 +92,7 @@ impl Heap {
     }
 
     /// Appends what one read of at most `limit` bytes gives, without zeroing the room first.
+    #[cfg(hosted)]
     pub fn append_from(&mut self, file: &mut sys::File, limit: usize) -> Result<usize, Error> {
         let count = file.read(self.unused(limit))?;
         self.len += count;

@@ -1,6 +1,7 @@
 //! Who owns an array, and how it is released.
 
 use core::marker::PhantomData;
+use core::mem::ManuallyDrop;
 use core::ptr::NonNull;
 
 use super::annex::release_annexes;
@@ -27,6 +28,7 @@ pub enum Owner {
     /// Somebody else releases it.
     Caller,
     /// The array follows a header in a file mapping that ends with it.
+    #[cfg(hosted)]
     Mapping,
 }
 
@@ -70,6 +72,16 @@ impl<A> Memory<'_, A> {
         self.sharing
     }
 
+    /// For a caller who holds the only reference. Other processes may write to a live file all the same.
+    #[inline(always)]
+    pub fn sharing_if_exclusive(&self) -> Sharing {
+        #[cfg(hosted)]
+        if self.owner == Owner::Mapping {
+            return Sharing::Processes;
+        }
+        Sharing::Nobody
+    }
+
     #[inline(always)]
     fn is_framed_heap(&self) -> bool {
         matches!(self.owner, Owner::FramedHeap | Owner::FramedPages)
@@ -91,6 +103,11 @@ impl<'a> Memory<'a, Writable> {
     /// How much a buffer needs, at any address, to hold an array of `len` bytes.
     pub fn footprint(len: usize, framed: bool) -> usize {
         len.saturating_add(if framed { FRAME_BYTES + LINE_BYTES } else { 0 })
+    }
+
+    pub fn into_read_only(self) -> Memory<'a, ReadOnly> {
+        let Self { start, len, frame_len, owner, sharing, .. } = *ManuallyDrop::new(self);
+        Memory { start, len, frame_len, owner, sharing, access: PhantomData }
     }
 
     /// Only a framed array on the heap keeps track of them.
@@ -136,6 +153,7 @@ impl<'a> Memory<'a, Writable> {
     }
 
     /// Only for a mapped file.
+    #[cfg(hosted)]
     pub fn sync(&self) -> Result<(), Error> {
         if self.owner != Owner::Mapping {
             return Err(Error::WrongKind);
@@ -162,6 +180,7 @@ impl<'a> Memory<'a, ReadOnly> {
     }
 }
 
+#[cfg(hosted)]
 impl<A> Memory<'static, A> {
     /// The `len` bytes that follow a header of `header_len` bytes in a mapped file.
     ///
@@ -186,6 +205,7 @@ impl<A> Drop for Memory<'_, A> {
                     release_framed(start, self.len);
                 }
                 Owner::Caller => {}
+                #[cfg(hosted)]
                 Owner::Mapping => {
                     let offset = start.addr().get() % SMALLEST_PAGE;
                     sys::unmap_file(start.sub(offset), offset + self.len);

@@ -7,8 +7,8 @@
 //! That wait always ends. A busy thread runs none of the program's code and takes no signal, and the
 //! mark names its process, so that a forked child knows not to wait.
 
-use core::sync::atomic::AtomicUsize;
-use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use crate::sys::atomic::AtomicUsize;
+use crate::sys::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
 use crate::sys::{self, SignalsHeld};
 
@@ -16,6 +16,12 @@ use crate::sys::{self, SignalsHeld};
 const NOBODY: usize = 0;
 const BUSY: usize = 1;
 const SEVERAL: usize = 2;
+
+/// A thread that cannot be told from others counts as several.
+#[inline(always)]
+fn us() -> usize {
+    sys::this_thread().unwrap_or(SEVERAL)
+}
 
 #[derive(Clone, Copy)]
 pub struct Writers<'a>(pub(super) &'a AtomicUsize);
@@ -25,7 +31,7 @@ impl<'a> Writers<'a> {
     #[inline(always)]
     pub fn include_us(self) -> bool {
         let word = self.0.load(Acquire);
-        word == SEVERAL || word == sys::this_thread()
+        word == SEVERAL || word == us()
     }
 
     #[cold]
@@ -33,7 +39,7 @@ impl<'a> Writers<'a> {
         while !self.include_us() {
             let word = self.0.load(Relaxed);
             let wanted = match word {
-                NOBODY => sys::this_thread(),
+                NOBODY => us(),
                 _ if word & BUSY != 0 && word >> 2 == sys::this_process() => word | SEVERAL,
                 _ => SEVERAL,
             };
@@ -64,9 +70,9 @@ pub struct SoleWriter<'a> {
 impl SoleWriter<'_> {
     /// Runs `write`, and tells it whether nobody else is writing.
     pub fn with_turn<T>(&self, write: impl FnOnce(bool) -> T) -> T {
-        let is_alone = self.word.compare_exchange(sys::this_thread(), self.busy, AcqRel, Acquire).is_ok();
+        let is_alone = self.word.compare_exchange(us(), self.busy, AcqRel, Acquire).is_ok();
         let result = write(is_alone);
-        if is_alone && self.word.compare_exchange(self.busy, sys::this_thread(), AcqRel, Relaxed).is_err() {
+        if is_alone && self.word.compare_exchange(self.busy, us(), AcqRel, Relaxed).is_err() {
             self.word.swap(SEVERAL, AcqRel);
         }
         result

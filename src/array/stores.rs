@@ -50,7 +50,7 @@ impl Memory<'_, Writable> {
     #[inline(always)]
     fn is_shared(sharing: Sharing) -> bool {
         // Even one thread has signal handlers, and only x86 has plain stores that those cannot split.
-        let alone = cfg!(target_arch = "x86_64") && sharing == Sharing::Threads && sys::process_has_one_thread();
+        let alone = cfg!(x86_vectors) && sharing == Sharing::Threads && sys::process_has_one_thread();
         !alone && sharing != Sharing::Nobody
     }
 

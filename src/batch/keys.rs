@@ -1,5 +1,7 @@
 //! The two ways in which a batch holds its keys.
 
+use zerocopy::{Immutable, IntoBytes};
+
 use super::Hasher;
 
 pub trait Keys: Copy {
@@ -9,7 +11,7 @@ pub trait Keys: Copy {
     fn count(self) -> usize;
     /// Up to `count` keys from number `first` on.
     fn part(self, first: usize, count: usize) -> Self;
-    fn iter(&self) -> impl Iterator<Item = &[u8]> + Clone;
+    fn each(self, visit: impl FnMut(&[u8]));
     fn hash_all(self, hasher: impl Hasher, firsts: &mut [u64], steps: &mut [u64]);
 }
 
@@ -27,13 +29,13 @@ impl<K: AsRef<[u8]>> Keys for &[K] {
     }
 
     #[inline(always)]
-    fn iter(&self) -> impl Iterator<Item = &[u8]> + Clone {
-        <[K]>::iter(self).map(K::as_ref)
+    fn each(self, visit: impl FnMut(&[u8])) {
+        self.iter().map(K::as_ref).for_each(visit);
     }
 
     #[inline(always)]
     fn hash_all(self, hasher: impl Hasher, firsts: &mut [u64], steps: &mut [u64]) {
-        hasher.hash_all(Keys::iter(&self), firsts, steps);
+        hasher.hash_all(self.iter().map(K::as_ref), firsts, steps);
     }
 }
 
@@ -51,6 +53,11 @@ impl<'a> Packed<'a> {
     pub fn new(bytes: &'a [u8], key_len: usize, count: usize) -> Option<Self> {
         (key_len.checked_mul(count) == Some(bytes.len())).then_some(Self { bytes, key_len, count })
     }
+
+    #[inline(always)]
+    pub fn of<T: IntoBytes + Immutable>(keys: &'a [T]) -> Self {
+        Self { bytes: keys.as_bytes(), key_len: size_of::<T>(), count: keys.len() }
+    }
 }
 
 impl Keys for Packed<'_> {
@@ -67,14 +74,14 @@ impl Keys for Packed<'_> {
     }
 
     #[inline(always)]
-    fn iter(&self) -> impl Iterator<Item = &[u8]> + Clone {
-        split(self.bytes, self.key_len).take(self.count)
+    fn each(self, visit: impl FnMut(&[u8])) {
+        split(self.bytes, self.key_len).take(self.count).for_each(visit);
     }
 
     #[inline(always)]
     fn hash_all(self, hasher: impl Hasher, firsts: &mut [u64], steps: &mut [u64]) {
         if self.key_len == 0 {
-            hasher.hash_all(self.iter(), firsts, steps)
+            hasher.hash_all(split(self.bytes, 0), firsts, steps)
         } else {
             hasher.hash_packed(self.bytes, self.key_len, firsts, steps)
         }
@@ -82,7 +89,7 @@ impl Keys for Packed<'_> {
 }
 
 #[inline(always)]
-fn part<T>(items: &[T], first: usize, count: usize) -> &[T] {
+pub fn part<T>(items: &[T], first: usize, count: usize) -> &[T] {
     let rest = items.get(first..).unwrap_or_default();
     &rest[..count.min(rest.len())]
 }
@@ -102,8 +109,8 @@ impl<K: Keys> Keys for Inert<K> {
         Self(self.0.part(first, count))
     }
 
-    fn iter(&self) -> impl Iterator<Item = &[u8]> + Clone {
-        self.0.iter()
+    fn each(self, visit: impl FnMut(&[u8])) {
+        self.0.each(visit);
     }
 
     fn hash_all(self, hasher: impl Hasher, firsts: &mut [u64], steps: &mut [u64]) {

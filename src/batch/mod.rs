@@ -9,7 +9,7 @@ mod keys;
 pub use hasher::Hasher;
 #[cfg(feature = "capi")]
 pub use keys::Inert;
-pub use keys::{Keys, Packed, split};
+pub use keys::{Keys, Packed, part, split};
 
 use crate::hash::{FIXED_STEP, Hashes};
 use crate::simd::{current_level, level};

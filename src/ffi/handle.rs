@@ -3,7 +3,7 @@
 //! Programs copy the struct and build classic ones by hand, so each call reads it afresh. `ready` is
 //! the one private field that all of them set, and therefore holds the [`Tag`].
 
-use core::ffi::{c_uchar, c_uint, c_ulong};
+use core::ffi::{c_uchar, c_uint};
 use core::hint::assert_unchecked;
 use core::mem::{ManuallyDrop, offset_of};
 use core::ptr::NonNull;
@@ -13,8 +13,12 @@ use super::tag::Tag;
 use crate::array::{Memory, Owner, ReadOnly, Sharing, Writable};
 use crate::error::impossible;
 use crate::format::native;
-use crate::plan::Version;
+use crate::plan::{Version, saturated};
 use crate::{Error, Filter, Kind, Plan};
+
+/// The header makes these `unsigned long` where that has 64 bits, and `unsigned long long` elsewhere, as Debian does.
+type BITS_T = u64;
+type BYTES_T = u64;
 
 /// One filter. The caller provides the struct, and an init or load call fills it.
 /// The first five fields may be read at any time; the others belong to the library.
@@ -23,9 +27,9 @@ pub struct bloom {
     /// The capacity in keys.
     pub entries: c_uint,
     /// The size of the array in bits.
-    pub bits: c_ulong,
+    pub bits: BITS_T,
     /// The size of the array in bytes.
-    pub bytes: c_ulong,
+    pub bytes: BYTES_T,
     /// How many bits a key sets.
     pub hashes: c_uchar,
     /// The false-positive rate that was asked for.
@@ -37,6 +41,8 @@ pub struct bloom {
     pub bf: *mut c_uchar,
 }
 
+// 32-bit x86 Linux packs it into 48 bytes.
+#[cfg(not(target_arch = "x86"))]
 const _: () = {
     assert!(size_of::<bloom>() == 64);
     assert!(offset_of!(bloom, entries) == 0 && offset_of!(bloom, bits) == 8 && offset_of!(bloom, bytes) == 16);
@@ -105,7 +111,7 @@ impl bloom {
         let Filter { plan, memory } = &*ManuallyDrop::new(filter);
         let borrowed = if memory.owner() == Owner::Caller { Tag::BORROWED } else { 0 };
         self.entries = plan.entries.try_into().unwrap_or(c_uint::MAX);
-        (self.bits, self.bytes, self.hashes) = (plan.bits, plan.bytes as c_ulong, plan.hashes);
+        (self.bits, self.bytes, self.hashes) = (plan.bits, plan.bytes as u64, plan.hashes);
         (self.error, self.bpe) = (plan.error, plan.bits_per_entry);
         [self.major, self.minor] = plan.libbloom_version;
         self.ready = Tag::new(plan.kind, plan.version, flags | borrowed).0;
@@ -150,7 +156,7 @@ impl bloom {
                     entries: self.entries.into(),
                     error: self.error,
                     bits: self.bits,
-                    bytes: self.bytes as usize,
+                    bytes: saturated(self.bytes),
                     hashes: self.hashes,
                     libbloom_version: [self.major, self.minor],
                     bits_per_entry: self.bpe,

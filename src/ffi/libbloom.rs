@@ -65,8 +65,8 @@ pub unsafe extern "C" fn bloom_print(bloom: *mut bloom) {
         let kilobytes = (handle.bytes / 1024) as c_uint;
         libc::printf(c" ->version = %d.%d\n".as_ptr(), c_int::from(handle.major), c_int::from(handle.minor));
         libc::printf(c" ->entries = %u\n ->error = %f\n".as_ptr(), handle.entries, handle.error);
-        libc::printf(c" ->bits = %lu\n ->bits per elem = %f\n".as_ptr(), handle.bits, handle.bpe);
-        libc::printf(c" ->bytes = %lu (%u KB, %u MB)\n".as_ptr(), handle.bytes, kilobytes, kilobytes / 1024);
+        libc::printf(c" ->bits = %llu\n ->bits per elem = %f\n".as_ptr(), handle.bits, handle.bpe);
+        libc::printf(c" ->bytes = %llu (%u KB, %u MB)\n".as_ptr(), handle.bytes, kilobytes, kilobytes / 1024);
         libc::printf(c" ->hash functions = %d\n".as_ptr(), c_int::from(handle.hashes));
         if let Ok(filter) = to_read(bloom) {
             with_layout!(filter.plan, |L| if L::NATIVE {
@@ -170,7 +170,7 @@ fn load_code(error: Error, bytes_read: u64) -> c_int {
         (Error::NotAFilter, _) => 5,
         (Error::ForeignPlatform, _) => 7,
         (Error::UnknownVersion, _) => 9,
-        (Error::NoMemory, _) => 10,
+        (Error::NoMemory | Error::TooLarge, _) => 10,
         (Error::Damaged, _) => 12,
         (_, ..11) => 6,
         (_, ..75) => 8,

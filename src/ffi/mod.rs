@@ -17,13 +17,8 @@ use core::ffi::{CStr, c_char, c_int, c_void};
 
 use self::handle::bloom;
 use crate::Error;
-
-/// No call reaches this. `tests/library.rs` shows that the optimiser proves so, and drops it.
-#[cfg(not(any(feature = "std", test)))]
-#[panic_handler]
-fn abort_on_panic(_: &core::panic::PanicInfo<'_>) -> ! {
-    crate::sys::abort()
-}
+// Cleanup after a failed system call may have overwritten `errno`, so each export sets it last.
+use crate::sys::set_errno;
 
 /// # Safety
 /// `data` is NULL or valid for `len` bytes.
@@ -48,16 +43,6 @@ unsafe fn file_name<'a>(name: *const c_char) -> Result<&'a CStr, Error> {
     unsafe { crate::sys::cancellation_point() };
     // SAFETY: the caller's promise.
     (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) }).filter(|name| !name.is_empty()).ok_or(Error::Null)
-}
-
-/// Cleanup after a failed system call may have overwritten `errno`, so it is set last.
-fn set_errno(error: Error) {
-    let errno = match error {
-        Error::System(errno) => errno,
-        Error::NoMemory => libc::ENOMEM,
-        _ => return,
-    };
-    errno::set_errno(errno::Errno(errno));
 }
 
 /// Prints libbloom's message through C's `stdout`, so that it keeps its place among the program's.

@@ -4,7 +4,7 @@
 //! `struct bloom` has no room to say so, since programs compare it with libbloom's. An array whose
 //! slot is taken counts as shared, which costs speed only.
 
-use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use crate::sys::atomic::{AtomicUsize, Ordering::Relaxed};
 
 const SLOT_BITS: u32 = 12;
 

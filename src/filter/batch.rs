@@ -7,7 +7,7 @@ use crate::error::impossible;
 use crate::hash::Hashes;
 use crate::kind::{Add, Check, Layout, Operation, Probe, with_layout};
 use crate::simd::dispatch;
-use crate::{Error, Plan};
+use crate::{Error, Key, Plan};
 
 /// A sole writer holds signals back for at most so many keys.
 const KEYS_WITHOUT_SIGNALS: usize = 1 << 14;
@@ -35,13 +35,13 @@ impl<A> Filter<'_, A> {
         self.check_reporting(packed(keys, key_len)?, answers)
     }
 
-    /// [`check_many`](Filter::check_many) for keys of any lengths.
+    /// [`check_many`](Filter::check_many) for a slice of any [`Key`].
     ///
     /// # Errors
     /// [`Error::BadLength`] unless `answers` has one place for each key.
     #[inline]
-    pub fn check_keys(&self, keys: &[impl AsRef<[u8]>], answers: Option<&mut [bool]>) -> Result<usize, Error> {
-        self.check_reporting(keys, answers)
+    pub fn check_keys<Via>(&self, keys: &[impl Key<Via>], answers: Option<&mut [bool]>) -> Result<usize, Error> {
+        self.check_reporting(Key::batch(keys), answers)
     }
 
     #[inline]
@@ -78,14 +78,16 @@ impl<A> Filter<'_, A> {
                 &mut report
             ));
         }
-        keys.iter()
-            .map(
-                #[inline(always)]
-                |key| one(key) != 0,
-            )
-            .inspect(|&answer| report(&[answer]))
-            .map(usize::from)
-            .sum()
+        let mut present = 0;
+        keys.each(
+            #[inline(always)]
+            |key| {
+                let answer = one(key) != 0;
+                report(&[answer]);
+                present += usize::from(answer);
+            },
+        );
+        present
     }
 }
 
@@ -107,16 +109,16 @@ impl Filter<'_> {
     /// As for [`check_many`](Filter::check_many).
     #[inline]
     pub fn add_many_mut(&mut self, keys: &[u8], key_len: usize, answers: Option<&mut [bool]>) -> Result<usize, Error> {
-        self.add_reporting(Sharing::Nobody, packed(keys, key_len)?, answers)
+        self.add_reporting(self.memory.sharing_if_exclusive(), packed(keys, key_len)?, answers)
     }
 
-    /// [`add_many`](Filter::add_many) for keys of any lengths.
+    /// [`add_many`](Filter::add_many) for a slice of any [`Key`].
     ///
     /// # Errors
     /// As for [`check_keys`](Filter::check_keys).
     #[inline]
-    pub fn add_keys(&self, keys: &[impl AsRef<[u8]>], answers: Option<&mut [bool]>) -> Result<usize, Error> {
-        self.add_reporting(self.memory.sharing(), keys, answers)
+    pub fn add_keys<Via>(&self, keys: &[impl Key<Via>], answers: Option<&mut [bool]>) -> Result<usize, Error> {
+        self.add_reporting(self.memory.sharing(), Key::batch(keys), answers)
     }
 
     /// [`add_keys`](Filter::add_keys) without atomics.
@@ -124,8 +126,8 @@ impl Filter<'_> {
     /// # Errors
     /// As for [`check_keys`](Filter::check_keys).
     #[inline]
-    pub fn add_keys_mut(&mut self, keys: &[impl AsRef<[u8]>], answers: Option<&mut [bool]>) -> Result<usize, Error> {
-        self.add_reporting(Sharing::Nobody, keys, answers)
+    pub fn add_keys_mut<Via>(&mut self, keys: &[impl Key<Via>], answers: Option<&mut [bool]>) -> Result<usize, Error> {
+        self.add_reporting(self.memory.sharing_if_exclusive(), Key::batch(keys), answers)
     }
 
     #[inline]

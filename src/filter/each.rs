@@ -8,7 +8,7 @@ use crate::kind::blocked::Blocked;
 use crate::kind::{Layout, Probe};
 use crate::plan::Version;
 use crate::simd::{dispatch, opaque};
-use crate::{Error, Kind, Plan};
+use crate::{Error, Key, Kind, Plan};
 
 /// A list of filters.
 pub trait Filters: Copy {
@@ -26,14 +26,18 @@ impl<A> Filter<'_, A> {
     ///
     /// # Errors
     /// [`Error::BadLength`] unless `answers` has one place for each filter.
-    pub fn check_each(filters: &[&Self], key: impl AsRef<[u8]>, answers: Option<&mut [bool]>) -> Result<usize, Error> {
+    pub fn check_each<Via>(
+        filters: &[&Self],
+        key: impl Key<Via>,
+        answers: Option<&mut [bool]>,
+    ) -> Result<usize, Error> {
         match answers {
             Some(answers) if answers.len() != filters.len() => Err(Error::BadLength),
             Some(answers) => {
                 let answers = Cell::from_mut(answers).as_slice_of_cells();
-                Ok(check_each(filters, key.as_ref(), |index, answer| answers[index].set(answer)))
+                Ok(check_each(filters, key.key_bytes().as_ref(), |index, answer| answers[index].set(answer)))
             }
-            None => Ok(check_each(filters, key.as_ref(), |_, _| {})),
+            None => Ok(check_each(filters, key.key_bytes().as_ref(), |_, _| {})),
         }
     }
 
@@ -57,7 +61,7 @@ impl<A> Filters for &[&Filter<'_, A>] {
     }
 
     fn check(self, index: usize, key: &[u8]) -> bool {
-        self.get(index).is_none_or(|filter| filter.check(key))
+        self.get(index).is_none_or(|filter| filter.check_any(key) != 0)
     }
 }
 

@@ -4,7 +4,7 @@ use super::Filter;
 use crate::array::{Array, Atomic, Chosen, Frame, Plain, Sharing, with_stores};
 use crate::error::impossible;
 use crate::kind::{Add, Check, Layout, Operation, Remove, with_layout};
-use crate::{Error, Plan};
+use crate::{Error, Key, Plan};
 
 /// Answers 0 or 1, as do the `_code` methods: see [`Layout::one_key`].
 #[inline(always)]
@@ -25,8 +25,8 @@ impl<A> Filter<'_, A> {
     /// Whether `key` may be present. False means that it certainly is not.
     #[inline(always)]
     #[must_use]
-    pub fn check(&self, key: impl AsRef<[u8]>) -> bool {
-        self.check_code(key.as_ref()) != 0
+    pub fn check<Via>(&self, key: impl Key<Via>) -> bool {
+        self.check_code(key.key_bytes().as_ref()) != 0
     }
 
     #[inline(always)]
@@ -56,14 +56,14 @@ impl Filter<'_> {
     ///
     /// Of several threads that add one key at once, one gets false; a counting filter may give it to more.
     #[inline(always)]
-    pub fn add(&self, key: impl AsRef<[u8]>) -> bool {
-        self.add_code(self.memory.sharing(), key.as_ref()) != 0
+    pub fn add<Via>(&self, key: impl Key<Via>) -> bool {
+        self.add_code(self.memory.sharing(), key.key_bytes().as_ref()) != 0
     }
 
     /// [`add`](Filter::add) without atomics.
     #[inline(always)]
-    pub fn add_mut(&mut self, key: impl AsRef<[u8]>) -> bool {
-        self.add_code(Sharing::Nobody, key.as_ref()) != 0
+    pub fn add_mut<Via>(&mut self, key: impl Key<Via>) -> bool {
+        self.add_code(self.memory.sharing_if_exclusive(), key.key_bytes().as_ref()) != 0
     }
 
     /// Takes back one add of `key`. Returns false, and changes nothing, if the key is absent.
@@ -82,8 +82,8 @@ impl Filter<'_> {
     /// # Errors
     /// [`Error::WrongKind`] unless the filter is a counting one.
     #[inline(always)]
-    pub fn remove(&self, key: impl AsRef<[u8]>) -> Result<bool, Error> {
-        Ok(self.remove_code(self.memory.sharing(), key.as_ref())? != 0)
+    pub fn remove<Via>(&self, key: impl Key<Via>) -> Result<bool, Error> {
+        Ok(self.remove_code(self.memory.sharing(), key.key_bytes().as_ref())? != 0)
     }
 
     /// [`remove`](Filter::remove) without atomics.
@@ -91,8 +91,8 @@ impl Filter<'_> {
     /// # Errors
     /// As for `remove`.
     #[inline(always)]
-    pub fn remove_mut(&mut self, key: impl AsRef<[u8]>) -> Result<bool, Error> {
-        Ok(self.remove_code(Sharing::Nobody, key.as_ref())? != 0)
+    pub fn remove_mut<Via>(&mut self, key: impl Key<Via>) -> Result<bool, Error> {
+        Ok(self.remove_code(self.memory.sharing_if_exclusive(), key.key_bytes().as_ref())? != 0)
     }
 
     #[inline(always)]

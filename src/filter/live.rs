@@ -1,4 +1,4 @@
-//! Filters that several processes write: in a file, or in the caller's memory.
+//! Filters that live in a file, which several processes write.
 
 use core::ffi::CStr;
 
@@ -9,17 +9,7 @@ use crate::kind::{Layout, with_layout};
 use crate::sys::{self, File, Uncancellable};
 use crate::{Error, Plan};
 
-impl<'a> Filter<'a> {
-    /// Joins the filter that [`Filter::new_in`] made in `memory`, and clears nothing. The memory must
-    /// lie at the same offset in a cache line as it did then; a mapping always does.
-    ///
-    /// # Errors
-    /// [`Error::NotAFilter`], [`Error::Damaged`] or [`Error::BufferTooSmall`].
-    pub fn attach(memory: &'a mut [u8]) -> Result<Self, Error> {
-        let plan = format::plan_in_frame(Memory::front_of(memory).ok_or(Error::BufferTooSmall)?)?;
-        Ok(Self { plan, memory: Memory::already_within(memory, plan.bytes, format::header_len(&plan))? })
-    }
-
+impl Filter<'_> {
     /// Makes all keys so far survive a power cut.
     ///
     /// # Errors
@@ -39,7 +29,7 @@ impl Filter<'static> {
             |plan: &Plan| if with_layout!(plan, |L| L::COMBINES && L::NATIVE) { Ok(()) } else { Err(Error::WrongKind) };
         wanted.map(can_live).transpose()?;
         let mut file = match (File::open_live(path), wanted) {
-            (Err(Error::System(libc::ENOENT)), Some(plan)) => {
+            (Err(sys::NOT_FOUND), Some(plan)) => {
                 sys::create_unless_there(path, Header::live(plan).bytes(), format::stored_len(plan) as u64)?;
                 File::open_live(path)
             }

@@ -3,29 +3,38 @@
 mod batch;
 mod buffers;
 pub mod each;
+#[cfg(hosted)]
 mod files;
 #[cfg(feature = "std")]
 mod io;
+mod iterators;
 mod keys;
+#[cfg(hosted)]
 mod live;
+#[cfg(all(feature = "std", hosted))]
+mod paths;
 mod planning;
+#[cfg(feature = "serde")]
+mod serde;
 mod sets;
 mod stats;
+mod traits;
 
 pub use stats::Stats;
 
 use crate::array::{Chunks, Heap, Memory, ReadOnly, Writable};
-use crate::format::{into_memory, with_frame};
+use crate::format::{self, into_memory, with_frame};
 use crate::kind::{Layout, with_layout};
 use crate::{Error, Kind, Params, Plan};
 
 /// A Bloom filter of any [`Kind`].
 ///
 /// Every method that takes `&self` may run in many threads at once, and no key is lost. While the
-/// process has one thread, that costs nothing. The `_mut` twins skip the atomics in any process.
+/// process has one thread, that costs nothing. The `_mut` twins skip the atomics in any process,
+/// except in a live file.
 ///
 /// The lifetime is that of borrowed memory: `'static` unless the filter comes from
-/// [`Filter::new_in`] or [`View::from_bytes`].
+/// [`Filter::new_in`] or [`View::from_bytes`]. [`OwnedFilter`] spares a struct the lifetime.
 ///
 /// ```
 /// let filter = bloom::Filter::blocked(10_000, 1e-6)?;
@@ -40,6 +49,9 @@ pub struct Filter<'a, A = Writable> {
     pub(crate) plan: Plan,
     pub(crate) memory: Memory<'a, A>,
 }
+
+/// A filter that borrows nothing, as the type of a struct's field.
+pub type OwnedFilter = Filter<'static>;
 
 /// A read-only filter over a buffer or a mapped file.
 pub type View<'a> = Filter<'a, ReadOnly>;
@@ -115,6 +127,16 @@ impl<'a> Filter<'a> {
         Ok(Self::prepared(plan, with_frame(plan, |header| Memory::within(memory, plan.bytes, header))?))
     }
 
+    /// Joins the filter that [`Filter::new_in`] made in `memory`, and clears nothing. The memory must
+    /// lie at the same offset in a cache line as it did then; a mapping always does.
+    ///
+    /// # Errors
+    /// [`Error::NotAFilter`], [`Error::Damaged`] or [`Error::BufferTooSmall`].
+    pub fn attach(memory: &'a mut [u8]) -> Result<Self, Error> {
+        let plan = format::plan_in_frame(Memory::front_of(memory).ok_or(Error::BufferTooSmall)?)?;
+        Ok(Self { plan, memory: Memory::already_within(memory, plan.bytes, format::header_len(&plan))? })
+    }
+
     #[inline]
     fn prepared(plan: &Plan, memory: Memory<'a, Writable>) -> Self {
         with_layout!(plan, |L| L::prepare(plan, memory.atomic_array()));
@@ -161,11 +183,5 @@ impl<'a, A> Filter<'a, A> {
                 return Ok(result);
             }
         }
-    }
-}
-
-impl<A> core::fmt::Debug for Filter<'_, A> {
-    fn fmt(&self, formatter: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
-        formatter.debug_struct("Filter").field("plan", &self.plan).finish_non_exhaustive()
     }
 }

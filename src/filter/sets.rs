@@ -44,7 +44,7 @@ impl Filter<'_> {
     /// # Errors
     /// As for `merge`.
     pub fn merge_mut<A>(&mut self, other: &Filter<'_, A>) -> Result<(), Error> {
-        self.combine(Sharing::Nobody, other, SetOperation::Merge)
+        self.combine(self.memory.sharing_if_exclusive(), other, SetOperation::Merge)
     }
 
     /// Keeps the keys that `other` has too. Counting filters keep the lower count.
@@ -63,7 +63,7 @@ impl Filter<'_> {
     /// # Errors
     /// As for `intersect`.
     pub fn intersect_mut<A>(&mut self, other: &Filter<'_, A>) -> Result<(), Error> {
-        self.combine(Sharing::Nobody, other, SetOperation::Intersect)
+        self.combine(self.memory.sharing_if_exclusive(), other, SetOperation::Intersect)
     }
 
     #[inline(never)]

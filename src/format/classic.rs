@@ -6,6 +6,7 @@ use zerocopy::little_endian::{F64, U16, U32, U64};
 use zerocopy::{FromBytes, FromZeros, Immutable, IntoBytes};
 
 use super::Seal;
+use crate::plan::saturated;
 use crate::{Error, Plan};
 
 pub const MAGIC: [u8; 9] = *b"libbloom2";
@@ -60,7 +61,7 @@ impl Header {
             entries: self.entries.get().into(),
             error: self.error.get(),
             bits: self.bits.get(),
-            bytes: self.bytes.get() as usize,
+            bytes: saturated(self.bytes.get()),
             hashes: self.hashes,
             libbloom_version: self.version,
             bits_per_entry: self.bits_per_entry.get(),
@@ -72,7 +73,7 @@ impl Header {
             Err(Error::Truncated)
         } else if plan.libbloom_version[0] != Plan::LIBBLOOM_VERSION[0] {
             Err(Error::UnknownVersion)
-        } else if self.ready == 0 || !plan.fits() {
+        } else if self.ready == 0 || !plan.if_addressable()?.fits() {
             Err(Error::Damaged)
         } else {
             Ok(plan)

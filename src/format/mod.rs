@@ -38,6 +38,12 @@ impl Seal {
     fn new(Crc(checksum): Crc) -> Self {
         Self { checksum: checksum.into(), tag: Self::TAG }
     }
+
+    /// With the tag first. A 32-bit libbloom that saves our file again puts its pointer over the
+    /// first half only, and that must wipe out the tag. The tag is odd, as no pointer from `malloc` is.
+    fn swapped(self) -> Self {
+        Self { checksum: self.tag.into(), tag: self.checksum.into() }
+    }
 }
 
 /// The bytes in front of the array, in any format.
@@ -48,7 +54,8 @@ pub struct Header {
 }
 
 impl Header {
-    fn of(plan: &Plan) -> Self {
+    /// Its seal is blank.
+    pub fn of(plan: &Plan) -> Self {
         let mut header = Self { buffer: [0; _], len: header_len(plan) };
         let mut put = |front: &[u8]| header.buffer.iter_mut().zip(front).for_each(|(to, from)| *to = *from);
         if plan.is_native() {
@@ -66,7 +73,7 @@ impl Header {
     }
 
     pub fn is_live(&self) -> bool {
-        self.buffer.starts_with(&native::MAGIC) && self.seal().tag == LIVE_TAG
+        !self.is_classic() && self.seal().tag == LIVE_TAG
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -78,7 +85,17 @@ impl Header {
     }
 
     fn set_seal(&mut self, checksum: Crc) {
-        self.put_seal(Seal::new(checksum));
+        let seal = Seal::new(checksum);
+        self.put_seal(if usize::BITS < 64 && self.is_classic() { seal.swapped() } else { seal });
+    }
+
+    fn is_classic(&self) -> bool {
+        !self.buffer.starts_with(&native::MAGIC)
+    }
+
+    /// A classic file may have its seals either way round.
+    fn agrees(&self, seal: Seal, checksum: Crc) -> bool {
+        seal == Seal::new(checksum) || self.is_classic() && seal.swapped() == Seal::new(checksum)
     }
 
     fn put_seal(&mut self, seal: Seal) {
@@ -89,8 +106,8 @@ impl Header {
     /// A checksum that has taken in the header, and awaits the array. `None` for a live file, and for one from
     /// libbloom itself, which has a pointer in place of the seal.
     pub fn expected_checksum(&self) -> Option<Crc> {
-        (self.buffer.starts_with(&native::MAGIC) && !self.is_live() || self.seal().tag == Seal::TAG)
-            .then(|| self.start_checksum())
+        let has_tag = [self.seal(), self.seal().swapped()].iter().any(|seal| seal.tag == Seal::TAG);
+        (if self.is_classic() { has_tag } else { !self.is_live() }).then(|| self.start_checksum())
     }
 
     fn start_checksum(&self) -> Crc {

@@ -7,7 +7,7 @@ use zerocopy::{FromBytes, Immutable, IntoBytes, Unaligned};
 
 use super::Seal;
 use crate::hash::Secrets;
-use crate::plan::{Version, is_probability};
+use crate::plan::{Version, is_probability, saturated};
 use crate::simd::Crc;
 use crate::{Error, Kind, Plan};
 
@@ -54,7 +54,7 @@ impl Fields {
         let (bytes, seed) = (self.bytes.get(), self.seed.get());
         let hash_bits = if version == Version::Two { self.hash_bits } else { 128 >> (seed % 2) };
         let plan = Plan::new(kind, self.entries.get(), self.error.get(), bytes.wrapping_mul(8), self.hashes);
-        Plan { bytes: bytes as usize, seed, hash_bits, version, ..plan }
+        Plan { bytes: saturated(bytes), seed, hash_bits, version, ..plan }
     }
 
     pub fn kind(&self) -> Option<Kind> {
@@ -109,6 +109,14 @@ impl Header {
 
     pub fn plan(&self, version: Version) -> Result<Plan, Error> {
         let plan = self.fields.plan_as(self.fields.kind().ok_or(Error::Damaged)?, version);
+        if let Err(error) = plan.if_addressable() {
+            let unchecked = Self { fields: Fields { checksum: 0.into(), ..self.fields }, ..*self };
+            return Err(if unchecked.with_checksum().fields.checksum == self.fields.checksum {
+                error
+            } else {
+                Error::Damaged
+            });
+        }
         // Encoding again checks the checksum and the secrets, and that no field was changed on the way in.
         let intact = self.front(version) == Self::of(&plan).front(version) && plan.bits / 8 == plan.bytes as u64;
         let is_known = version == Version::Two || matches!(plan.kind, Kind::Blocked | Kind::Counting);

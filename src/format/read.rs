@@ -142,8 +142,10 @@ pub fn read_header<S: Source>(source: &mut S) -> Result<(Plan, Header), S::Error
 
 /// `rest` follows the array. It is read only if the header's seal is wrong: see [`Encoder::stream`](super::Encoder::stream).
 pub fn verify<S: Source>(header: &Header, checksum: Crc, rest: &mut S) -> Result<(), S::Error> {
-    let (right, mut late) = (Seal::new(checksum), Seal::new_zeroed());
-    if header.seal() == right || (fill(rest, late.as_mut_bytes())? == size_of::<Seal>() && late == right) {
+    let mut late = Seal::new_zeroed();
+    if header.agrees(header.seal(), checksum)
+        || (fill(rest, late.as_mut_bytes())? == size_of::<Seal>() && header.agrees(late, checksum))
+    {
         Ok(())
     } else {
         Err(Error::Damaged.into())

@@ -7,7 +7,7 @@ use zerocopy::IntoBytes;
 
 use super::{Header, PIECE_BYTES, header_len};
 use crate::array::{Array, Chunks, Frame, ReadOnly};
-use crate::sys::Buffer;
+use crate::sys::{Buffer, TRY_AGAIN};
 use crate::{Error, Plan};
 
 pub fn stored_len(plan: &Plan) -> usize {
@@ -64,7 +64,7 @@ impl<'a> Encoder<'a> {
         let announced = self.header.seal();
         sink(self.header.bytes())?;
         if !self.write_array(&mut sink)? {
-            return Err(Error::System(libc::EAGAIN).into());
+            return Err(TRY_AGAIN.into());
         }
         if self.header.seal() == announced { Ok(()) } else { sink(self.header.seal().as_bytes()) }
     }

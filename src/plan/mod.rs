@@ -6,6 +6,8 @@ mod solver;
 pub use params::Params;
 pub use solver::{MOST_BITS, Model, least};
 
+use crate::Error;
+
 /// The kinds of filter.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, zerocopy::TryFromBytes)]
 #[non_exhaustive]
@@ -64,7 +66,7 @@ impl Plan {
 
     #[inline]
     pub(crate) const fn new(kind: Kind, entries: u64, error: f64, bits: u64, hashes: u8) -> Self {
-        let (bytes, bits_per_entry) = (bits.div_ceil(8) as usize, bits as f64 / entries as f64);
+        let (bytes, bits_per_entry) = (saturated(bits.div_ceil(8)), bits as f64 / entries as f64);
         Self {
             kind,
             entries,
@@ -78,6 +80,12 @@ impl Plan {
             libbloom_version: Self::LIBBLOOM_VERSION,
             bits_per_entry,
         }
+    }
+
+    /// Refuses an array beyond a 32-bit address space. On 64 bits, [`MOST_BITS`] and the length of a file bound it.
+    #[inline]
+    pub(crate) fn if_addressable(self) -> Result<Self, Error> {
+        if usize::BITS < 64 && isize::try_from(self.bytes).is_err() { Err(Error::TooLarge) } else { Ok(self) }
     }
 
     pub(crate) fn with_bytes(&self, bytes: usize) -> Self {
@@ -127,6 +135,12 @@ impl core::fmt::Debug for Plan {
             .field("hashes", &self.hashes)
             .finish_non_exhaustive()
     }
+}
+
+/// A length, or the largest that there is.
+#[inline(always)]
+pub const fn saturated(len: u64) -> usize {
+    if len > usize::MAX as u64 { usize::MAX } else { len as usize }
 }
 
 pub fn is_probability(error: f64) -> bool {

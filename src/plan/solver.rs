@@ -75,7 +75,7 @@ impl Params {
             return Err(Error::Contradiction);
         }
         let hash_bits = if error < least_error(model.keys_for_hash(entries), 64) { 128 } else { 64 };
-        Ok(Plan { hash_bits, ..Plan::new(self.kind, entries, error, bits, hashes) })
+        Plan { hash_bits, ..Plan::new(self.kind, entries, error, bits, hashes) }.if_addressable()
     }
 }
 

@@ -26,15 +26,23 @@ fn with_tables(crc: u32, bytes: &[u8]) -> u32 {
 super::dispatch! {
     fn update(isa <= VECTOR, crc: u32, bytes: &[u8]) -> u32 {
         let (lines @ [_, _, ..], rest) = bytes.as_chunks::<64>() else { return with_tables(crc, bytes) };
-        let has_instructions = !isa.is_portable();
-        #[cfg(target_arch = "aarch64")]
-        let has_instructions = has_instructions && crate::sys::has_arm_crc();
-        if !has_instructions {
-            return with_tables(crc, bytes);
+        match has_instructions(isa) {
+            // SAFETY: the CPU has them.
+            #[cfg(any(x86_vectors, arm_vectors))]
+            true => with_tables(unsafe { with_instructions(crc, lines) }, rest),
+            _ => with_tables(with_tables(crc, lines.as_flattened()), rest),
         }
-        // SAFETY: the CPU has the instructions.
-        with_tables(unsafe { with_instructions(crc, lines) }, rest)
     }
+}
+
+#[inline(always)]
+fn has_instructions(isa: impl super::Isa) -> bool {
+    #[cfg(all(arm_vectors, linux_extras))]
+    let is_present = crate::sys::has_arm_crc();
+    // On x86 they are part of the vector level.
+    #[cfg(not(all(arm_vectors, linux_extras)))]
+    let is_present = cfg!(any(x86_vectors, target_feature = "crc"));
+    is_present && !isa.is_portable()
 }
 
 /// Folds the input down to 64 bytes that have the same CRC, by carry-less multiplication.
@@ -43,7 +51,7 @@ super::dispatch! {
 /// for each further line, and each of four 128-bit sums:
 ///     sum = low(sum) * (x^544 mod P) ^ high(sum) * (x^480 mod P) ^ the line's next 16 bytes
 /// ```
-#[cfg(target_arch = "x86_64")]
+#[cfg(x86_vectors)]
 #[target_feature(enable = "pclmulqdq")]
 fn with_instructions(crc: u32, lines: &[[u8; 64]]) -> u32 {
     use core::arch::x86_64::*;
@@ -62,7 +70,7 @@ fn with_instructions(crc: u32, lines: &[[u8; 64]]) -> u32 {
     with_tables(!0, &folded)
 }
 
-#[cfg(target_arch = "aarch64")]
+#[cfg(arm_vectors)]
 #[target_feature(enable = "crc")]
 fn with_instructions(crc: u32, lines: &[[u8; 64]]) -> u32 {
     let words = lines.as_flattened().as_chunks().0;

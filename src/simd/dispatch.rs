@@ -20,14 +20,14 @@ macro_rules! dispatch {
             #[inline(always)]
             fn body $(<const $constant: usize>)? $(<$generic $(: $bound)?>)? ($isa: impl simd::Isa, $($argument: $type),*) $(-> $result)? $body
 
-            #[cfg(target_arch = "x86_64")]
+            #[cfg(x86_vectors)]
             simd::with_features! { VECTOR, simd::enable!
                 fn avx2 $(<const $constant: usize>)? $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
                     body(simd::Avx2::new(), $($argument),*)
                 }
             }
 
-            #[cfg(target_arch = "x86_64")]
+            #[cfg(x86_vectors)]
             simd::with_features! { AVX512, simd::enable!
                 fn avx512 $(<const $constant: usize>)? $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
                     body(simd::Avx512::new(), $($argument),*)
@@ -35,7 +35,7 @@ macro_rules! dispatch {
             }
 
             // One copy, as on x86: the library would otherwise be half as large again.
-            #[cfg(target_arch = "aarch64")]
+            #[cfg(arm_vectors)]
             #[inline(never)]
             fn neon $(<const $constant: usize>)? $(<$generic $(: $bound)?>)? ($($argument: $type),*) $(-> $result)? {
                 body(simd::Neon, $($argument),*)
@@ -57,8 +57,9 @@ macro_rules! dispatch {
                 body(simd::Portable, $($argument),*)
             }
 
+            #[cfg(any(x86_vectors, arm_vectors))]
             let current = simd::current_level();
-            #[cfg(target_arch = "x86_64")]
+            #[cfg(x86_vectors)]
             if level::$highest == level::AVX512 && current >= level::AVX512 {
                 // SAFETY: the level is this high only on a CPU with these features.
                 return unsafe { avx512($($argument),*) };
@@ -66,10 +67,11 @@ macro_rules! dispatch {
                 // SAFETY: as above.
                 return unsafe { avx2($($argument),*) };
             }
-            #[cfg(target_arch = "aarch64")]
+            #[cfg(arm_vectors)]
             if current >= level::VECTOR.min(level::$highest) {
                 return neon($($argument),*);
             }
+            #[cfg(any(x86_vectors, arm_vectors))]
             simd::unlikely();
             portable($($argument),*)
         }
@@ -78,7 +80,7 @@ macro_rules! dispatch {
 pub(crate) use dispatch;
 
 /// Compiles a function with these CPU features.
-#[cfg(target_arch = "x86_64")]
+#[cfg(x86_vectors)]
 macro_rules! enable {
     ([$($feature:tt),*] $function:item) => {
         $(#[target_feature(enable = $feature)])*
@@ -86,5 +88,5 @@ macro_rules! enable {
         $function
     };
 }
-#[cfg(target_arch = "x86_64")]
+#[cfg(x86_vectors)]
 pub(crate) use enable;

@@ -1,10 +1,11 @@
 //! The vector operations that every instruction set provides.
 
-use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use crate::sys::atomic::{AtomicU8, Ordering::Relaxed};
 
 use super::{TwoKeys, level, shared};
 
 pub const VECTOR_BYTES: usize = 32;
+const WORD_BYTES: usize = size_of::<usize>();
 
 /// Eight doubles.
 pub type Doubles = [f64; 8];
@@ -132,7 +133,7 @@ pub trait Shifts: Copy {
 /// Eight 32-bit lanes. Arithmetic wraps.
 pub trait Lanes: Shifts {
     /// How many atomic operations it takes to replace all lanes.
-    const PIECES: usize = 4;
+    const PIECES: usize = VECTOR_BYTES / WORD_BYTES;
 
     fn to_array(self) -> [u32; 8];
     fn and(self, other: Self) -> Self;
@@ -159,8 +160,8 @@ pub trait Lanes: Shifts {
     /// Whether one of the [`Lanes::PIECES`] differs between the two.
     #[inline(always)]
     fn differs(self, other: Self, piece: usize) -> bool {
-        let differences: [u64; 4] = zerocopy::transmute!(self.xor(other).to_array());
-        differences[piece % 4] != 0
+        let differences: [usize; VECTOR_BYTES / WORD_BYTES] = zerocopy::transmute!(self.xor(other).to_array());
+        differences[piece % differences.len()] != 0
     }
 
     /// Atomically replaces one piece of `self` in memory with that of `new`. Returns false if
@@ -170,9 +171,13 @@ pub trait Lanes: Shifts {
     /// `at` is valid for writes of 32 bytes and aligned to 32.
     #[inline(always)]
     unsafe fn exchange(self, new: Self, at: *mut u8, piece: usize) -> bool {
-        let [old, new]: [[u64; 4]; 2] = zerocopy::transmute!([self.to_array(), new.to_array()]);
+        let [old, new]: [[usize; VECTOR_BYTES / WORD_BYTES]; 2] =
+            zerocopy::transmute!([self.to_array(), new.to_array()]);
+        let piece = piece % old.len();
         // SAFETY: the caller's promise.
-        unsafe { shared::exchange::<8>(at.add(piece % 4 * 8), old[piece % 4], new[piece % 4], true) }
+        unsafe {
+            shared::exchange::<WORD_BYTES>(at.add(piece * WORD_BYTES), old[piece] as u64, new[piece] as u64, true)
+        }
     }
 }
 

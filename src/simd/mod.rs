@@ -2,31 +2,31 @@
 
 #![allow(unsafe_code)]
 
-#[cfg(target_arch = "x86_64")]
+#[cfg(x86_vectors)]
 mod avx2;
-#[cfg(target_arch = "x86_64")]
+#[cfg(x86_vectors)]
 mod avx512;
 mod crc;
 mod dispatch;
 mod hints;
 mod lanes;
-#[cfg(target_arch = "aarch64")]
+#[cfg(arm_vectors)]
 mod neon;
 mod portable;
 pub mod shared;
 mod two_keys;
 
-use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use crate::sys::atomic::{AtomicU8, Ordering::Relaxed};
 
 pub use crc::Crc;
 pub(crate) use dispatch::dispatch;
 pub use hints::{opaque, opaque_ref, prefetch, unlikely};
 pub use lanes::{Isa, Lanes, Shifts, VECTOR_BYTES};
-#[cfg(target_arch = "aarch64")]
+#[cfg(arm_vectors)]
 pub use neon::Neon;
 pub use portable::Portable;
 pub use two_keys::TwoKeys;
-#[cfg(target_arch = "x86_64")]
+#[cfg(x86_vectors)]
 pub use {avx2::Avx2, avx512::Avx512};
 
 /// Each level needs all that the ones below it need.
@@ -40,7 +40,7 @@ pub mod level {
 
 /// The one table of CPU features. It calls `$then!` with those of a level, and then the other tokens.
 /// Asking for VPOPCNTDQ leaves out Skylake, which lowers its clock for 512-bit code.
-#[cfg(target_arch = "x86_64")]
+#[cfg(x86_vectors)]
 macro_rules! with_features {
     (VECTOR $(+ $more:tt)*, $($then:ident)::+! $($rest:tt)*) => {
         $($then)::+! { ["avx2", "bmi1", "bmi2", "fma", "popcnt", "cmpxchg16b", "pclmulqdq" $(, $more)*] $($rest)* }
@@ -49,11 +49,11 @@ macro_rules! with_features {
         $crate::simd::with_features! { VECTOR + "avx512f" + "avx512vl" + "avx512bw" + "avx512dq" + "avx512vpopcntdq", $($rest)* }
     };
 }
-#[cfg(target_arch = "x86_64")]
+#[cfg(x86_vectors)]
 pub(crate) use {dispatch::enable, with_features};
 
 /// The names of the levels from `PORTABLE` up.
-const NAMES: [&str; 3] = ["portable", if cfg!(target_arch = "aarch64") { "neon" } else { "avx2" }, "avx512"];
+const NAMES: [&str; 3] = ["portable", if cfg!(arm_vectors) { "neon" } else { "avx2" }, "avx512"];
 
 static LEVEL: AtomicU8 = AtomicU8::new(level::UNKNOWN);
 
@@ -61,7 +61,7 @@ static LEVEL: AtomicU8 = AtomicU8::new(level::UNKNOWN);
 #[inline(always)]
 pub fn current_level() -> u8 {
     // A build for a known CPU needs no choice, and so its kernels inline into the caller.
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(x86_vectors)]
     {
         macro_rules! built_with {
             ([$($feature:tt),*]) => { cfg!(all($(target_feature = $feature),*)) };
@@ -81,7 +81,7 @@ pub fn choose_level() {
     LEVEL.store(supported_level().min(wanted.map_or(level::AVX512, |(level, _)| level)), Relaxed);
 }
 
-#[cfg(target_arch = "x86_64")]
+#[cfg(x86_vectors)]
 fn supported_level() -> u8 {
     macro_rules! detect {
         ([$($feature:tt),*]) => {{
@@ -96,9 +96,9 @@ fn supported_level() -> u8 {
     }
 }
 
-#[cfg(target_arch = "aarch64")]
+#[cfg(not(x86_vectors))]
 fn supported_level() -> u8 {
-    level::VECTOR
+    if cfg!(arm_vectors) { level::VECTOR } else { level::PORTABLE }
 }
 
 dispatch! {

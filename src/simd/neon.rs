@@ -1,4 +1,4 @@
-//! Lanes in two 128-bit registers. NEON is part of every aarch64 Linux target.
+//! Lanes in two 128-bit registers.
 
 use core::arch::aarch64::*;
 use core::mem::transmute;

@@ -4,7 +4,7 @@
 
 use core::ffi::CStr;
 
-use super::{Draft, File, SignalsHeld, Target, Uncancellable};
+use super::{Draft, EXISTS, FAULTS, File, NOT_FOUND, SignalsHeld, Target, Uncancellable};
 use crate::Error;
 
 pub type Sink<'a> = &'a mut dyn FnMut(&[u8]) -> Result<(), Error>;
@@ -32,8 +32,8 @@ pub fn save(path: &CStr, contents: &mut dyn Contents) -> Result<(), Error> {
     match File::open_to_write(path, false) {
         // A rename would part the filter from the file's other names, and from its locks.
         Ok(old) if old.has_other_names() || old.is_locked() => return overwrite(old, contents),
-        Ok(mut old) => old.unless_live(|| Ok(()))?,
-        Err(Error::System(libc::ENOENT)) => {}
+        Ok(old) => old.unless_live(|| Ok(()))?,
+        Err(NOT_FOUND) => {}
         Err(error) => return Err(error),
     }
     if replace(path, contents)? { Ok(()) } else { overwrite(File::open_to_write(path, true)?, contents) }
@@ -50,7 +50,7 @@ pub fn create_unless_there(path: &CStr, header: &[u8], len: u64) -> Result<(), E
         draft.file.write_all(header)?;
         draft.file.extend_to(len)?;
         draft.file.sync()?;
-        draft.publish_as_new().or_else(|error| if error == Error::System(libc::EEXIST) { Ok(()) } else { Err(error) })
+        draft.publish_as_new().or_else(|error| if error == EXISTS { Ok(()) } else { Err(error) })
     };
     unless_barred(create(false))?.map_or_else(|| create(true), Ok)?;
     target.sync_folder()
@@ -68,7 +68,7 @@ fn replace(path: &CStr, contents: &mut dyn Contents) -> Result<bool, Error> {
         // A filter may have been opened live meanwhile. Without a second descriptor that goes unseen.
         let publish = || unless_barred(draft.publish());
         let published = match File::open_to_write(path, false) {
-            Ok(mut old) => old.unless_live(publish),
+            Ok(old) => old.unless_live(publish),
             Err(_) => publish(),
         };
         if published?.is_some() {
@@ -81,9 +81,7 @@ fn replace(path: &CStr, contents: &mut dyn Contents) -> Result<bool, Error> {
 /// Tells a refusal, which leaves other ways open, from a failure.
 fn unless_barred<T>(result: Result<T, Error>) -> Result<Option<T>, Error> {
     match result {
-        Err(Error::NoMemory | Error::System(libc::ENOSPC | libc::EDQUOT | libc::EIO | libc::ENOMEM)) => {
-            result.map(Some)
-        }
+        Err(error) if error == Error::NoMemory || FAULTS.contains(&error) => Err(error),
         _ => Ok(result.ok()),
     }
 }

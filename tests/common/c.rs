@@ -1,13 +1,14 @@
 //! Builds the library with `make`, and C programs against it.
 //!
-//! `BLOOM_BUILD` names the build folder, and `BLOOM_RUNNER` a command to run the programs under.
+//! `BLOOM_BUILD` names the build folder, `CC` and `RUST_TARGET` what it was built with, and
+//! `BLOOM_RUNNER` a command to run the programs under.
 
 use std::ffi::OsStr;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
-use std::{env, thread};
+use std::{env, fs, thread};
 
 use super::in_project;
 
@@ -39,11 +40,21 @@ pub fn output_of(command: &mut Command) -> String {
     stdout
 }
 
+/// `CC` as `make` takes it.
 pub fn compiler() -> Command {
-    let target = format!("{}-unknown-linux-gnu", env::consts::ARCH);
-    let mut build = cc::Build::new();
-    build.target(&target).host(&target).opt_level(2).debug(true).cargo_metadata(false).include(in_project("include"));
-    build.warnings(true).extra_warnings(true).warnings_into_errors(true).get_compiler().to_command()
+    let line = env::var("CC").unwrap_or_else(|_| "cc".into());
+    let mut words = line.split_whitespace();
+    let mut command = Command::new(words.next().unwrap());
+    command.args(words).args(["-O2", "-g", "-Wall", "-Wextra", "-Werror", "-I"]).arg(in_project("include"));
+    command
+}
+
+/// What the library was built for.
+pub static MACHINE: LazyLock<String> =
+    LazyLock::new(|| env::var("RUST_TARGET").unwrap_or_else(|_| output_of(compiler().arg("-dumpmachine"))));
+
+pub fn is_for(system: &str) -> bool {
+    MACHINE.contains(system)
 }
 
 /// A compiled program, and the folder that it runs in.
@@ -56,7 +67,16 @@ pub struct Program {
 impl Program {
     pub fn new(source: &Path, link: Link) -> Self {
         match link {
+            Link::Static if is_for("musl") => {
+                Self::with_libraries(source, &[BUILD.join("libbloom.a"), "-static".into()])
+            }
             Link::Static => Self::with_libraries(source, &[BUILD.join("libbloom.a")]),
+            Link::Shared if is_for("windows") => {
+                let program = Self::with_libraries(source, &[BUILD.join("libbloom.dll.a")]);
+                fs::copy(BUILD.join("libbloom-2.dll"), program.path.with_file_name("libbloom-2.dll")).unwrap();
+                program
+            }
+            Link::Shared if is_for("apple") => Self::against(source, &BUILD.join("libbloom.dylib")),
             Link::Shared => Self::against(source, &BUILD.join("libbloom.so")),
         }
     }
@@ -68,8 +88,14 @@ impl Program {
 
     pub fn with_libraries(source: &Path, libraries: &[impl AsRef<OsStr>]) -> Self {
         let [home, folder] = [(); 2].map(|()| tempfile::tempdir().unwrap());
-        let path = home.path().join("program");
-        output_of(compiler().arg(source).args(libraries).arg("-lm").arg("-o").arg(&path));
+        let path = home.path().join(if is_for("windows") { "program.exe" } else { "program" });
+        let mut command = compiler();
+        command.arg(source).args(libraries).arg("-lm").arg("-o").arg(&path);
+        // Only for a program's own threads: the library must link without.
+        if ["pthread", "sandbox.h"].iter().any(|sign| fs::read_to_string(source).unwrap().contains(sign)) {
+            command.args(if is_for("windows") { &["-Wl,-Bstatic", "-lpthread"][..] } else { &["-pthread"] });
+        }
+        output_of(&mut command);
         Self { path, folder, _home: home }
     }
 
@@ -82,6 +108,6 @@ impl Program {
     }
 
     pub fn run(&self) -> String {
-        output_of(&mut self.command())
+        output_of(&mut self.command()).replace("\r\n", "\n")
     }
 }

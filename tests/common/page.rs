@@ -111,8 +111,10 @@ fn header_len(file: &[u8]) -> usize {
 
 pub fn assert_sealed(file: &[u8]) {
     let seal = header_len(file) - 8;
-    assert_eq!(number(file, seal, 4), crc(&[&file[..seal], &file[seal + 8..]].concat()));
-    assert_eq!(&file[seal + 4..seal + 8], b"CRC1");
+    let (checksum, tag) =
+        if seal == 67 && file[seal..].starts_with(b"CRC1") { (seal + 4, seal) } else { (seal, seal + 4) };
+    assert_eq!(number(file, checksum, 4), crc(&[&file[..seal], &file[seal + 8..]].concat()));
+    assert_eq!(&file[tag..tag + 4], b"CRC1");
     assert!(seal == 67 || number(file, 12, 4) == crc(&[&file[..12], &[0; 4], &file[16..56]].concat()));
     assert!(seal != 120 || file[56..120] == *secrets(number(file, 40, 8)).map(u64::to_le_bytes).as_flattened());
 }

@@ -67,6 +67,9 @@ impl Filters for Ready<'_> {
 
     fn check(self, index: usize, key: &[u8]) -> bool {
         // SAFETY: the contract of every export.
-        self.0.get(index).and_then(|&handle| unsafe { to_read(handle) }.ok()).is_none_or(|filter| filter.check(key))
+        self.0
+            .get(index)
+            .and_then(|&handle| unsafe { to_read(handle) }.ok())
+            .is_none_or(|filter| filter.check_any(key) != 0)
     }
 }

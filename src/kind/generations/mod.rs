@@ -6,7 +6,7 @@ pub mod growing;
 pub mod model;
 pub mod window;
 
-use core::sync::atomic::{Ordering::SeqCst, fence};
+use crate::sys::atomic::{Ordering::SeqCst, fence};
 
 use crate::array::Stores;
 
@@ -39,7 +39,7 @@ fn add_to_current<G: Copy + PartialEq>(mut generation: G, add: impl Fn(G, Option
 /// Orders an add before the second look at the current generation. On x86 its atomics do.
 #[inline(always)]
 fn before_looking_again<S: Stores>() {
-    if S::ATOMIC && !cfg!(target_arch = "x86_64") {
+    if S::ATOMIC && !cfg!(x86_vectors) {
         fence(SeqCst);
     }
 }

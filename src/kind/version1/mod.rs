@@ -38,9 +38,12 @@ macro_rules! rounds_of_version_1 {
         }
 
         fn hash_all(plan: &Plan, _: Frame<'_>, keys: impl Keys, firsts: &mut [u64], steps: &mut [u64]) {
-            for (key, (first, step)) in keys.iter().zip(firsts.iter_mut().zip(steps)) {
-                crate::hash::Hash { first: *first, step: *step } = hash::hash(key, plan.seed);
-            }
+            let mut places = firsts.iter_mut().zip(steps);
+            keys.each(|key| {
+                if let Some((first, step)) = places.next() {
+                    crate::hash::Hash { first: *first, step: *step } = hash::hash(key, plan.seed);
+                }
+            });
         }
     };
 }

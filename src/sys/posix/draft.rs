@@ -2,11 +2,10 @@
 //!
 //! The usual crates for this allocate, and a failed allocation in Rust aborts the process.
 
-use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
-
-use super::path::{Path, Target, numbered, status_of};
-use super::{File, call, linux, this_process};
+use super::target::{Target, status_of};
+use super::{File, call, extras};
 use crate::Error;
+use crate::sys::path::Path;
 
 /// A file that is being written. Unless it is published, dropping it removes it.
 pub struct Draft<'a> {
@@ -27,9 +26,9 @@ impl<'a> Draft<'a> {
         let draft = if named {
             let create =
                 |name: &Path| File::with_flags(name.text(), libc::O_WRONLY | libc::O_CREAT | libc::O_EXCL, mode);
-            with_fresh_name(target, create).map(|(name, file)| Self { file, target, name: Some(name) })?
+            target.path.with_draft_name(create).map(|(name, file)| Self { file, target, name: Some(name) })?
         } else {
-            Self { file: linux::create_unnamed(target.folder.text(), mode)?, target, name: None }
+            Self { file: extras::create_unnamed(target.folder.text(), mode)?, target, name: None }
         };
         if let Some(old) = old {
             let File { descriptor, status, .. } = draft.file;
@@ -37,7 +36,7 @@ impl<'a> Draft<'a> {
                 // SAFETY: fchown takes any numbers.
                 call(|| unsafe { libc::fchown(descriptor, old.st_uid, old.st_gid) })?;
             }
-            linux::copy_attributes(target.path.text(), &draft.file)?;
+            extras::copy_attributes(target.path.text(), &draft.file)?;
             if old.st_mode != status.st_mode {
                 // SAFETY: fchmod takes any numbers.
                 call(|| unsafe { libc::fchmod(descriptor, old.st_mode & 0o7777) })?;
@@ -53,16 +52,16 @@ impl<'a> Draft<'a> {
                 // SAFETY: both are C strings.
                 call(|| unsafe { libc::link(name.text().as_ptr(), self.target.path.text().as_ptr()) }).map(drop)
             }
-            None => linux::give_name(&self.file, self.target.path.text()),
+            None => extras::give_name(&self.file, self.target.path.text()),
         }
     }
 
     pub fn publish(mut self) -> Result<(), Error> {
         let name = match self.name.take() {
             Some(name) => name,
-            None => match linux::give_name(&self.file, self.target.path.text()) {
+            None => match extras::give_name(&self.file, self.target.path.text()) {
                 Err(Error::System(libc::EEXIST)) => {
-                    with_fresh_name(self.target, |name| linux::give_name(&self.file, name.text()))?.0
+                    self.target.path.with_draft_name(|name| extras::give_name(&self.file, name.text()))?.0
                 }
                 result => return result,
             },
@@ -88,7 +87,7 @@ fn check_that_names_can_change(target: &Target) -> Result<(), Error> {
     let absent = target.path.beside(b".bloom-save-")?;
     match [rename(&absent, &absent), remove(&absent)] {
         [Err(Error::System(libc::ENOENT)), Err(Error::System(libc::ENOENT))]
-            if !linux::is_append_only(target.folder.text()) =>
+            if !extras::is_append_only(target.folder.text()) =>
         {
             Ok(())
         }
@@ -106,16 +105,4 @@ fn rename(from: &Path, to: &Path) -> Result<i32, Error> {
 fn remove(name: &Path) -> Result<i32, Error> {
     // SAFETY: it is a C string.
     call(|| unsafe { libc::unlink(name.text().as_ptr()) })
-}
-
-fn with_fresh_name<T>(target: &Target, create: impl Fn(&Path) -> Result<T, Error>) -> Result<(Path, T), Error> {
-    static COUNT: AtomicU32 = AtomicU32::new(0);
-    loop {
-        let number = (this_process() as u64) << 32 | u64::from(COUNT.fetch_add(1, Relaxed));
-        let name = target.path.beside(numbered(c".bloom-save-", number)?.text().to_bytes())?;
-        match create(&name) {
-            Err(Error::System(libc::EEXIST)) => {}
-            result => return result.map(|created| (name, created)),
-        }
-    }
 }

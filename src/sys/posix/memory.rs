@@ -3,14 +3,14 @@
 use core::ffi::c_int;
 use core::ptr::{self, NonNull};
 
-use super::{File, linux};
+use super::{File, extras};
 use crate::Error;
 
 /// Zeroed pages that ask to be huge. The advice ends with them, as it would not on C's heap.
 pub fn map_zeroed(len: usize) -> Result<NonNull<u8>, Error> {
     // SAFETY: a new mapping at an address of the kernel's choice disturbs nothing.
     let start = unsafe { map(None, len, libc::PROT_READ | libc::PROT_WRITE, None) }.map_err(|_| Error::NoMemory)?;
-    linux::advise_huge_pages(start, len);
+    extras::advise_huge_pages(start, len);
     Ok(start)
 }
 
@@ -55,8 +55,8 @@ impl File {
             let mapped = map(Some(base), page, libc::PROT_READ | libc::PROT_WRITE, None)
                 .and_then(|_| map(Some(base.add(page)), len, protection, Some(&self)))
                 .inspect_err(|_| unmap(base, total))?;
-            linux::advise_huge_pages(mapped, len);
-            base.cast().write((!linux::mapping_keeps_locks(&self)).then_some(self));
+            extras::advise_huge_pages(mapped, len);
+            base.cast().write((!extras::mapping_keeps_locks(&self)).then_some(self));
             Ok(mapped)
         }
     }
@@ -68,23 +68,14 @@ impl File {
         // SAFETY: the pages are ours, and the first of them holds a file.
         unsafe {
             base.cast().write(None::<File>);
-            let mut rest = core::slice::from_raw_parts_mut(base.add(page).as_ptr(), len);
-            let mut read_all = || {
-                self.seek(0)?;
-                while !rest.is_empty() {
-                    let count = Some(self.read_bytes(rest)?).filter(|&count| count > 0).ok_or(Error::Truncated)?;
-                    rest = core::mem::take(&mut rest).get_mut(count..).unwrap_or_default();
-                }
-                Ok(base.add(page))
-            };
-            read_all().inspect_err(|_| unmap(base, total))
+            self.copy_front(base.add(page), len).map(|()| base.add(page)).inspect_err(|_| unmap(base, total))
         }
     }
 
     /// Whether a mapping may keep this file open. Mappings leave half of its descriptors to the program.
     pub fn may_stay_open(&self) -> bool {
         // SAFETY: sysconf takes any number.
-        linux::mapping_keeps_locks(self)
+        extras::mapping_keeps_locks(self)
             || i64::from(self.descriptor) < unsafe { libc::sysconf(libc::_SC_OPEN_MAX) } as i64 / 2
     }
 }

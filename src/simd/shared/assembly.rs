@@ -1,15 +1,12 @@
-//! Loads and stores of several bytes at once, in memory that other threads use at the same time.
-//!
-//! Rust has no atomics as wide as a vector, and forbids races between atomics of different sizes.
-//! So these are in assembly. To the compiler, each is a relaxed atomic access to each of its bytes,
-//! and that is what the CPU does. The vector loads and stores of AVX2 follow the same rule.
+//! For x86-64 and aarch64. Rust has no atomics as wide as a vector, and leaves races between atomics
+//! of different sizes undefined, so these are in assembly. The loads and stores of AVX2 are too.
 
 use core::arch::asm;
 use core::mem::transmute;
 
-#[cfg(target_arch = "aarch64")]
+#[cfg(arm_vectors)]
 type Register = core::arch::aarch64::uint32x4_t;
-#[cfg(target_arch = "x86_64")]
+#[cfg(x86_vectors)]
 type Register = core::arch::x86_64::__m128i;
 
 /// # Safety
@@ -19,9 +16,9 @@ pub unsafe fn load(from: *const u8) -> [u32; 4] {
     let value: Register;
     // SAFETY: the caller's promise; the sizes agree, and every bit pattern is valid.
     unsafe {
-        #[cfg(target_arch = "x86_64")]
+        #[cfg(x86_vectors)]
         asm!("movdqu {}, [{}]", out(xmm_reg) value, in(reg) from, options(nostack, readonly, preserves_flags));
-        #[cfg(target_arch = "aarch64")]
+        #[cfg(arm_vectors)]
         asm!("ldr {:q}, [{}]", out(vreg) value, in(reg) from, options(nostack, readonly, preserves_flags));
         transmute(value)
     }
@@ -29,13 +26,12 @@ pub unsafe fn load(from: *const u8) -> [u32; 4] {
 
 /// # Safety
 /// `to` is valid for writes of 16 bytes.
-#[cfg(not(target_arch = "x86_64"))]
+#[cfg(arm_vectors)]
 #[inline(always)]
 pub unsafe fn store(to: *mut u8, value: [u32; 4]) {
     // SAFETY: as for `load`.
     unsafe {
         let value = transmute::<[u32; 4], Register>(value);
-        #[cfg(target_arch = "aarch64")]
         asm!("str {:q}, [{}]", in(vreg) value, in(reg) to, options(nostack, preserves_flags));
     }
 }
@@ -49,9 +45,9 @@ pub unsafe fn load_lane(from: *const u8, lane: usize) -> u32 {
         ($($lane:literal)*) => {
             match lane {
                 $(
-                    #[cfg(target_arch = "x86_64")]
+                    #[cfg(x86_vectors)]
                     $lane => asm!("mov {:e}, [{} + {}]", out(reg) value, in(reg) from, const 4 * $lane, options(nostack, readonly, preserves_flags)),
-                    #[cfg(target_arch = "aarch64")]
+                    #[cfg(arm_vectors)]
                     $lane => asm!("ldr {:w}, [{}, {}]", out(reg) value, in(reg) from, const 4 * $lane, options(nostack, readonly, preserves_flags)),
                 )*
                 _ => value = 0,
@@ -72,9 +68,9 @@ pub unsafe fn load_acquire(from: *const u8) -> u64 {
     let value;
     // SAFETY: the caller's promise.
     unsafe {
-        #[cfg(target_arch = "x86_64")]
+        #[cfg(x86_vectors)]
         asm!("mov {}, [{}]", out(reg) value, in(reg) from, options(nostack, readonly, preserves_flags));
-        #[cfg(target_arch = "aarch64")]
+        #[cfg(arm_vectors)]
         asm!("ldr {}, [{}]", "dmb ishld", out(reg) value, in(reg) from, options(nostack, readonly, preserves_flags));
     }
     value
@@ -88,13 +84,13 @@ pub unsafe fn load_acquire(from: *const u8) -> u64 {
 #[inline(always)]
 pub unsafe fn exchange<const WIDTH: usize>(at: *mut u8, old: u64, new: u64, atomic: bool) -> bool {
     let seen: u64;
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(x86_vectors)]
     macro_rules! exchange {
         ($prefix:literal, $new:literal) => {
             asm!(concat!($prefix, "cmpxchg [{at}], ", $new), at = in(reg) at, new = in(reg) new, inout("rax") old => seen, options(nostack))
         };
     }
-    #[cfg(target_arch = "aarch64")]
+    #[cfg(arm_vectors)]
     macro_rules! exchange {
         ($size:literal, $register:literal) => {
             asm!(
@@ -111,7 +107,7 @@ pub unsafe fn exchange<const WIDTH: usize>(at: *mut u8, old: u64, new: u64, atom
     }
     // SAFETY: the caller's promise.
     unsafe {
-        #[cfg(target_arch = "x86_64")]
+        #[cfg(x86_vectors)]
         match (WIDTH, atomic) {
             (2, true) => exchange!("lock ", "{new:x}"),
             (2, false) => exchange!("", "{new:x}"),
@@ -120,7 +116,7 @@ pub unsafe fn exchange<const WIDTH: usize>(at: *mut u8, old: u64, new: u64, atom
             (_, true) => exchange!("lock ", "{new}"),
             (_, false) => exchange!("", "{new}"),
         }
-        #[cfg(target_arch = "aarch64")]
+        #[cfg(arm_vectors)]
         match (WIDTH, atomic) {
             (2, _) => exchange!("h", "w"),
             (4, _) => exchange!("", "w"),
@@ -130,23 +126,16 @@ pub unsafe fn exchange<const WIDTH: usize>(at: *mut u8, old: u64, new: u64, atom
     seen == old
 }
 
-/// Sets bits in the byte at `start + offset`. Another thread's write may be lost, but on x86 not a
-/// signal handler's.
+/// Sets bits in the byte at `start + offset`. Another thread's write may be lost, but not a signal handler's.
 ///
 /// # Safety
 /// That byte is valid for writes.
+#[cfg(x86_vectors)]
 #[inline(always)]
 pub unsafe fn or_byte(start: *mut u8, offset: usize, mask: u8) {
     // SAFETY: the caller's promise.
     unsafe {
-        #[cfg(target_arch = "x86_64")]
         asm!("or [{} + {}], {}", in(reg) start, in(reg) offset, in(reg_byte) mask, options(nostack));
-        #[cfg(not(target_arch = "x86_64"))]
-        {
-            use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
-            let byte = AtomicU8::from_ptr(start.add(offset));
-            byte.store(byte.load(Relaxed) | mask, Relaxed);
-        }
     }
 }
 
@@ -154,9 +143,9 @@ pub unsafe fn or_byte(start: *mut u8, offset: usize, mask: u8) {
 ///
 /// # Safety
 /// `to` is valid for writes of 32 bytes.
+#[cfg(x86_vectors)]
 #[inline(always)]
 pub unsafe fn combine_words(to: *mut u8, words: &[u64; 4], is_or: bool) {
-    #[cfg(target_arch = "x86_64")]
     macro_rules! each_word {
         ($instruction:literal) => {
             asm!(
@@ -171,32 +160,20 @@ pub unsafe fn combine_words(to: *mut u8, words: &[u64; 4], is_or: bool) {
     }
     // SAFETY: the caller's promise.
     unsafe {
-        #[cfg(target_arch = "x86_64")]
         if is_or {
             each_word!("or")
         } else {
             each_word!("and")
         };
-        #[cfg(not(target_arch = "x86_64"))]
-        for (half, operand) in transmute::<[u64; 4], [u128; 2]>(*words).into_iter().enumerate() {
-            let old = transmute::<[u32; 4], u128>(load(to.add(16 * half)));
-            store(to.add(16 * half), transmute::<u128, [u32; 4]>(if is_or { old | operand } else { old & operand }));
-        }
     }
 }
 
 /// # Safety
 /// `start` is valid for writes of `len` bytes.
+#[cfg(x86_vectors)]
 pub unsafe fn clear(start: *mut u8, len: usize) {
     // SAFETY: the caller's promise.
     unsafe {
-        #[cfg(target_arch = "x86_64")]
         asm!("rep stosb", inout("rdi") start => _, inout("rcx") len => _, in("al") 0_u8, options(nostack, preserves_flags));
-        #[cfg(not(target_arch = "x86_64"))]
-        {
-            use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
-            (0..len / 16).for_each(|index| store(start.add(16 * index), [0; 4]));
-            (len - len % 16..len).for_each(|offset| AtomicU8::from_ptr(start.add(offset)).store(0, Relaxed));
-        }
     }
 }

@@ -3,11 +3,17 @@
 //!
 //! Ours lie far past the end of any file, so that they cannot be taken for a program's.
 
+use crate::sys::atomic::{AtomicU64, Ordering::Relaxed};
 use core::ffi::c_int;
-use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::{File, call, pause, this_process};
+use super::super::{File, call, pause, this_process};
 use crate::Error;
+
+/// The kernel's `flock64`, whose offsets have 64 bits on every CPU.
+#[cfg(target_env = "gnu")]
+type Lock = libc::flock64;
+#[cfg(not(target_env = "gnu"))]
+type Lock = libc::flock;
 
 /// We never lock this byte, so a lock on it is a program's lock on the whole file.
 const THEIRS: i64 = 0x7fff_b100_0000_0000 - 1;
@@ -32,19 +38,19 @@ impl File {
     }
 
     /// Like [`File::lock_to_map`], and also keeps out saves that rename.
-    pub(super) fn lock_to_live(&self) -> Result<(), Error> {
+    pub(in super::super) fn lock_to_live(&self) -> Result<(), Error> {
         if self.lock(libc::F_RDLCK as _, 2)? { Ok(()) } else { Err(Error::System(libc::ENOLCK)) }
     }
 
     /// Runs `replace`, unless the file is open live: then it fails with EBUSY.
-    pub fn unless_live<T>(&mut self, replace: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    pub fn unless_live<T>(mut self, replace: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
         let refused = self.control(libc::F_OFD_SETLK, libc::F_WRLCK as _, LIVE, 1).is_err();
         if refused
             && self.holder(LIVE, 1).is_some_and(|lock| (lock.l_type.into(), lock.l_start) == (libc::F_RDLCK, OURS))
         {
             return Err(Error::System(libc::EBUSY));
         }
-        let _locked = WriteLock(self);
+        let _locked = WriteLock(&mut self);
         replace()
     }
 
@@ -75,15 +81,10 @@ impl File {
             || (0..3).all(|_| has_flock())
     }
 
-    pub(super) fn remember_own_lock(&self) {
+    pub(in super::super) fn remember_own_lock(&self) {
         if self.holder(0, OURS).is_some_and(|lock| lock.l_pid as usize == this_process()) {
             self.remembered().store(self.identity(), Relaxed);
         }
-    }
-
-    #[allow(clippy::unnecessary_cast, reason = "the two types differ by platform")]
-    pub(super) fn identity(&self) -> u64 {
-        (self.status.st_dev as u64).rotate_left(32) ^ self.status.st_ino as u64
     }
 
     fn remembered(&self) -> &'static AtomicU64 {
@@ -112,18 +113,18 @@ impl File {
     }
 
     /// Somebody else's lock in this range.
-    fn holder(&self, start: i64, len: i64) -> Option<libc::flock> {
+    fn holder(&self, start: i64, len: i64) -> Option<Lock> {
         self.control(libc::F_OFD_GETLK, libc::F_WRLCK as _, start, len)
             .ok()
             .filter(|lock| lock.l_type != libc::F_UNLCK as _)
     }
 
     #[inline(never)]
-    fn control(&self, command: c_int, kind: c_int, start: i64, len: i64) -> Result<libc::flock, Error> {
+    fn control(&self, command: c_int, kind: c_int, start: i64, len: i64) -> Result<Lock, Error> {
         // SAFETY: all zeros is a valid lock, and these commands take a pointer to one.
         unsafe {
-            let mut lock = libc::flock { l_type: kind as _, l_start: start, l_len: len, ..core::mem::zeroed() };
-            call(|| libc::fcntl(self.descriptor, command, &raw mut lock)).map(|_| lock)
+            let mut lock = Lock { l_type: kind as _, l_start: start, l_len: len, ..core::mem::zeroed() };
+            call(|| fcntl(self.descriptor, command, &raw mut lock)).map(|_| lock)
         }
     }
 }
@@ -132,6 +133,19 @@ impl Drop for WriteLock<'_> {
     fn drop(&mut self) {
         // It fails only where there was no lock to take.
         let _ = self.0.control(libc::F_OFD_SETLK, libc::F_UNLCK as _, OURS, 0);
+    }
+}
+
+/// # Safety
+/// `command` takes a pointer to a lock.
+unsafe fn fcntl(descriptor: c_int, command: c_int, lock: *mut Lock) -> c_int {
+    // SAFETY: the caller's promise.
+    unsafe {
+        // On these 32-bit CPUs glibc's call cuts the offsets, and `fcntl64` came only with 2.28.
+        #[cfg(all(target_env = "gnu", any(target_arch = "arm", target_arch = "x86", target_arch = "mips")))]
+        return libc::syscall(libc::SYS_fcntl64, descriptor, command, lock);
+        #[cfg(not(all(target_env = "gnu", any(target_arch = "arm", target_arch = "x86", target_arch = "mips"))))]
+        libc::fcntl(descriptor, command, lock)
     }
 }
 

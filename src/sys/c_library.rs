@@ -1,6 +1,6 @@
-//! C's allocator. Unlike Rust's, its failure is an error and never an abort.
+//! What every system has in its C library. Unlike Rust's allocator, C's fails with an error and never aborts.
 
-use core::ops::{Deref, DerefMut};
+use core::ffi::CStr;
 use core::ptr::NonNull;
 
 use crate::Error;
@@ -30,34 +30,25 @@ pub unsafe fn free(block: NonNull<u8>) {
     unsafe { libc::free(block.as_ptr().cast()) }
 }
 
-/// Scratch space that is too large for a small thread's stack.
-pub struct Buffer(NonNull<[u8]>);
-
-impl Buffer {
-    pub fn zeroed(len: usize) -> Result<Self, Error> {
-        Ok(Self(NonNull::slice_from_raw_parts(allocate(len.max(1), true)?, len)))
+/// Whether the environment variable `name` has this value.
+pub fn setting_is(name: &CStr, value: &str) -> bool {
+    // SAFETY: getenv returns NULL or a C string.
+    unsafe {
+        libc::getenv(name.as_ptr()).as_ref().is_some_and(|set| CStr::from_ptr(set).to_bytes() == value.as_bytes())
     }
 }
 
-impl Deref for Buffer {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        // SAFETY: the block is initialised, and ours alone.
-        unsafe { self.0.as_ref() }
+/// C's own logarithm, since libbloom's sizes depend on its last bit.
+pub fn c_log(value: f64) -> f64 {
+    // SAFETY: this is the signature in C's standard.
+    #[cfg_attr(unix, link(name = "m"))]
+    unsafe extern "C" {
+        safe fn log(value: f64) -> f64;
     }
+    log(value)
 }
 
-impl DerefMut for Buffer {
-    fn deref_mut(&mut self) -> &mut [u8] {
-        // SAFETY: as for `deref`.
-        unsafe { self.0.as_mut() }
-    }
-}
-
-impl Drop for Buffer {
-    fn drop(&mut self) {
-        // SAFETY: the block is from `allocate`.
-        unsafe { free(self.0.cast()) }
-    }
+#[cfg(feature = "std")]
+pub fn c_path(path: &std::path::Path) -> Result<std::ffi::CString, Error> {
+    std::ffi::CString::new(path.as_os_str().as_encoded_bytes()).map_err(|_| super::BAD_NAME)
 }

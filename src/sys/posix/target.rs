@@ -1,41 +1,15 @@
-//! The place that a path leads to. Paths lie on the heap, since each may take 4 KB.
+//! The place that a path leads to.
 
 use core::ffi::CStr;
 
-use super::{File, call, linux};
+use super::{File, call, large_files};
 use crate::Error;
 use crate::sys::Buffer;
+use crate::sys::path::Path;
 
 const PATH_BYTES: usize = libc::PATH_MAX as usize;
 /// Linux's own limit.
 const MOST_SYMLINKS: usize = 40;
-
-pub struct Path(Buffer);
-
-impl Path {
-    #[inline(never)]
-    fn join(front: &[u8], back: &[u8]) -> Result<Self, Error> {
-        let mut buffer = Buffer::zeroed(front.len() + back.len() + 1)?;
-        buffer.iter_mut().zip(front.iter().chain(back)).for_each(|(to, from)| *to = *from);
-        Ok(Self(buffer))
-    }
-
-    pub fn text(&self) -> &CStr {
-        CStr::from_bytes_until_nul(&self.0).unwrap_or_default()
-    }
-
-    /// Another name in the same folder.
-    #[inline(never)]
-    pub fn beside(&self, name: &[u8]) -> Result<Self, Error> {
-        let mut folder = self.text().to_bytes();
-        while let [front @ .., last] = folder
-            && *last != b'/'
-        {
-            folder = front;
-        }
-        Self::join(folder, name)
-    }
-}
 
 /// Where a file is or will be, past any symlinks.
 pub struct Target {
@@ -53,7 +27,7 @@ impl Target {
                 return Ok(Self { folder: path.beside(b".")?, path });
             };
             // /dev/stdout and /proc/self/fd/N name an open file, whose holder would miss a new one.
-            if linux::is_in_proc(&status) {
+            if is_in_proc(&status) {
                 return Err(Error::System(libc::EBUSY));
             }
             let mut link = Buffer::zeroed(PATH_BYTES)?;
@@ -74,19 +48,15 @@ impl Target {
 }
 
 #[inline(never)]
-pub fn status_of(path: &CStr, follow_link: bool) -> Result<libc::stat, Error> {
+pub fn status_of(path: &CStr, follow_link: bool) -> Result<large_files::stat, Error> {
     // SAFETY: the path is a C string, and all zeros is a valid status.
     unsafe {
         let mut status = core::mem::zeroed();
-        call(|| if follow_link { libc::stat } else { libc::lstat }(path.as_ptr(), &raw mut status)).map(|_| status)
+        call(|| if follow_link { large_files::stat } else { large_files::lstat }(path.as_ptr(), &raw mut status))
+            .map(|_| status)
     }
 }
 
-/// `prefix`, and then `number` in decimal.
-#[inline(never)]
-pub fn numbered(prefix: &CStr, number: u64) -> Result<Path, Error> {
-    let mut text = Buffer::zeroed(prefix.count_bytes() + 21)?;
-    // SAFETY: the format fits its arguments, and the range is the buffer.
-    unsafe { libc::snprintf(text.as_mut_ptr().cast(), text.len(), c"%s%llu".as_ptr(), prefix.as_ptr(), number) };
-    Ok(Path(text))
+fn is_in_proc(link: &large_files::stat) -> bool {
+    status_of(c"/proc/self", false).is_ok_and(|proc| proc.st_dev == link.st_dev)
 }

@@ -1,44 +1,47 @@
 //! What Linux has beyond POSIX.
 
+mod lock;
+
 use core::ffi::CStr;
 use core::ptr::{self, NonNull};
 
-use super::path::{numbered, status_of};
+#[cfg(not(target_env = "gnu"))]
+use libc::{fallocate, fstatfs, statfs};
+#[cfg(target_env = "gnu")]
+use libc::{fallocate64 as fallocate, fstatfs64 as fstatfs, statfs64 as statfs};
+
+use super::target::status_of;
 use super::{File, call};
 use crate::Error;
 use crate::sys::Buffer;
+use crate::sys::path::Path;
 
+/// Only glibc 2.32 and later tell, and only x86 gains from it.
 #[inline(always)]
 pub fn process_has_one_thread() -> bool {
-    use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
-    // SAFETY: glibc 2.32 and later define this `char`, and clear it before a second thread starts.
-    unsafe extern "C" {
-        safe static __libc_single_threaded: AtomicU8;
+    // SAFETY: a weak symbol is null where the C library lacks it; stable Rust cannot declare one.
+    // glibc clears this `char` before a second thread starts.
+    #[cfg(x86_vectors)]
+    unsafe {
+        use crate::sys::atomic::{AtomicU8, Ordering::Relaxed};
+        let flag: *const AtomicU8;
+        core::arch::asm!(
+            ".weak __libc_single_threaded",
+            "mov {}, [rip + __libc_single_threaded@GOTPCREL]",
+            out(reg) flag,
+            options(pure, readonly, nostack, preserves_flags),
+        );
+        flag.as_ref().is_some_and(|flag| flag.load(Relaxed) != 0)
     }
-    __libc_single_threaded.load(Relaxed) != 0
+    #[cfg(not(x86_vectors))]
+    false
 }
 
-/// The address of this thread's control block, which is aligned.
-#[inline(always)]
-pub fn this_thread() -> usize {
-    // SAFETY: the ABI has that address at the start of the block. A call would cost an add its tail call.
-    #[cfg(target_arch = "x86_64")]
-    unsafe {
-        let block;
-        core::arch::asm!("mov {}, fs:0", out(reg) block, options(nostack, readonly, preserves_flags));
-        block
-    }
-    // SAFETY: pthread_self has no precondition.
-    #[cfg(not(target_arch = "x86_64"))]
-    unsafe {
-        libc::pthread_self() as usize
-    }
-}
-
-#[cfg(target_arch = "aarch64")]
+#[cfg(arm_vectors)]
 pub fn has_arm_crc() -> bool {
+    const HWCAP_CRC32: libc::c_ulong = 1 << 7;
     // SAFETY: getauxval has no precondition.
-    unsafe { libc::getauxval(libc::AT_HWCAP) & libc::HWCAP_CRC32 != 0 }
+    unsafe { libc::getauxval(libc::AT_HWCAP) & HWCAP_CRC32 != 0 }
 }
 
 /// Random probes miss the TLB almost every time on small pages. A refusal only costs speed.
@@ -55,15 +58,15 @@ pub fn mapping_keeps_locks(file: &File) -> bool {
     const STACKED: [u32; 2] = [0x794c_7630, 0x6573_5546];
     // SAFETY: all zeros is a valid status, and the pointer is to one.
     unsafe {
-        let mut status: libc::statfs = core::mem::zeroed();
-        libc::fstatfs(file.descriptor, &raw mut status) == 0 && !STACKED.contains(&(status.f_type as u32))
+        let mut status: statfs = core::mem::zeroed();
+        fstatfs(file.descriptor, &raw mut status) == 0 && !STACKED.contains(&(status.f_type as u32))
     }
 }
 
 /// Claims the disk space for `len` bytes, and leaves the length alone.
 pub fn reserve(file: &File, len: u64) -> Result<i32, Error> {
     // SAFETY: fallocate takes any numbers.
-    call(|| unsafe { libc::fallocate64(file.descriptor, libc::FALLOC_FL_KEEP_SIZE, 0, len as _) })
+    call(|| unsafe { fallocate(file.descriptor, libc::FALLOC_FL_KEEP_SIZE, 0, len as _) })
 }
 
 pub fn create_unnamed(folder: &CStr, mode: u32) -> Result<File, Error> {
@@ -75,13 +78,9 @@ pub fn create_unnamed(folder: &CStr, mode: u32) -> Result<File, Error> {
 /// Fails with EEXIST if the name is taken.
 #[inline(never)]
 pub fn give_name(file: &File, name: &CStr) -> Result<(), Error> {
-    let (open, here) = (numbered(c"/proc/thread-self/fd/", file.descriptor as u64)?, libc::AT_FDCWD);
+    let (open, here) = (Path::numbered(b"/proc/thread-self/fd/", file.descriptor as u64)?, libc::AT_FDCWD);
     // SAFETY: both are C strings.
     call(|| unsafe { libc::linkat(here, open.text().as_ptr(), here, name.as_ptr(), libc::AT_SYMLINK_FOLLOW) }).map(drop)
-}
-
-pub fn is_in_proc(link: &libc::stat) -> bool {
-    status_of(c"/proc/self", false).is_ok_and(|proc| proc.st_dev == link.st_dev)
 }
 
 /// Whether names can be added to a folder, but never removed.

@@ -1,0 +1,2 @@
+/* For programs that vendor libbloom, whose header is at the top. */
+#include "include/bloom.h"

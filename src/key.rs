@@ -1,0 +1,144 @@
+//! The types that Rust programs use as keys.
+
+use core::marker::PhantomData;
+use core::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+
+use arrayvec::ArrayVec;
+
+use crate::batch::{self, Hasher, Keys, Packed};
+
+/// A value that stands for a string of bytes. C finds the same key by the same bytes.
+///
+/// | type | bytes |
+/// |---|---|
+/// | any `AsRef<[u8]>`: strings, byte slices and byte arrays | those; a string has no NUL at its end |
+/// | `u8` to `u128`, `i8` to `i128` | little-endian at the type's width, as C has them in memory |
+/// | `usize`, `isize` | those of a `u64` or `i64`, on every platform |
+/// | `Ipv4Addr`, `Ipv6Addr`, `IpAddr` | 4 or 16 in network order, as in `in_addr` and `in6_addr` |
+///
+/// So `7_u32` and `7_u64` are different keys, and a bare `7` is an `i32`. An IPv4 address differs
+/// from its IPv6 form; `IpAddr::to_canonical` makes them one.
+///
+/// `Via` only keeps the first row apart from the others, and is always inferred. A type of your own leaves it out:
+///
+/// ```
+/// struct UserId(u64);
+///
+/// impl bloom::Key for UserId {
+///     fn key_bytes(&self) -> impl AsRef<[u8]> {
+///         self.0.to_le_bytes()
+///     }
+/// }
+///
+/// let filter = bloom::Filter::blocked(1000, 1e-6)?;
+/// filter.add(UserId(7));
+/// assert!(filter.check(7_u64) && !filter.check(7_u32));
+/// # Ok::<(), bloom::Error>(())
+/// ```
+pub trait Key<Via = ByValue>: Sized {
+    /// The bytes that are hashed.
+    fn key_bytes(&self) -> impl AsRef<[u8]>;
+
+    #[doc(hidden)]
+    #[inline(always)]
+    fn batch(keys: &[Self]) -> impl Keys {
+        Converted(keys, PhantomData)
+    }
+}
+
+/// See [`Key`].
+pub enum ByValue {}
+
+/// See [`Key`].
+pub enum ByAsRef {}
+
+impl<T: AsRef<[u8]>> Key<ByAsRef> for T {
+    #[inline(always)]
+    fn key_bytes(&self) -> impl AsRef<[u8]> {
+        self.as_ref()
+    }
+
+    #[inline(always)]
+    fn batch(keys: &[Self]) -> impl Keys {
+        keys
+    }
+}
+
+/// A blanket for references would claim `&[1, 2]` and `&str` too, and spoil their inference.
+macro_rules! by_value {
+    ($type:ty, |$key:ident| $bytes:expr $(, $batch:item)?) => {
+        impl Key for $type {
+            #[inline(always)]
+            fn key_bytes(&self) -> impl AsRef<[u8]> {
+                let $key = *self;
+                $bytes
+            }
+
+            $(#[inline(always)] $batch)?
+        }
+
+        impl Key for &$type {
+            #[inline(always)]
+            fn key_bytes(&self) -> impl AsRef<[u8]> {
+                <$type>::key_bytes(self)
+            }
+        }
+    };
+}
+
+/// Every target is little-endian, so a slice of these is already its keys back to back.
+macro_rules! integers {
+    ($($type:ty),*) => {$(
+        by_value!($type, |key| key.to_le_bytes(), fn batch(keys: &[Self]) -> impl Keys { Packed::of(keys) });
+    )*};
+}
+
+integers!(u8, u16, u32, u64, u128, i8, i16, i32, i64, i128);
+by_value!(usize, |key| (key as u64).to_le_bytes());
+by_value!(isize, |key| (key as i64).to_le_bytes());
+by_value!(Ipv4Addr, |key| key.octets());
+by_value!(Ipv6Addr, |key| key.octets());
+by_value!(IpAddr, |key| match key {
+    IpAddr::V4(address) => ArrayVec::from_iter(address.octets()),
+    IpAddr::V6(address) => ArrayVec::from(address.octets()),
+});
+
+/// Keys whose bytes must be made first.
+struct Converted<'a, K, Via>(&'a [K], PhantomData<Via>);
+
+impl<K, Via> Clone for Converted<'_, K, Via> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<K, Via> Copy for Converted<'_, K, Via> {}
+
+impl<K: Key<Via>, Via> Keys for Converted<'_, K, Via> {
+    const IS_INERT: bool = false;
+
+    #[inline(always)]
+    fn count(self) -> usize {
+        self.0.len()
+    }
+
+    #[inline(always)]
+    fn part(self, first: usize, count: usize) -> Self {
+        Self(batch::part(self.0, first, count), PhantomData)
+    }
+
+    #[inline(always)]
+    fn each(self, mut visit: impl FnMut(&[u8])) {
+        self.0.iter().for_each(|key| visit(key.key_bytes().as_ref()));
+    }
+
+    fn hash_all(self, hasher: impl Hasher, firsts: &mut [u64], steps: &mut [u64]) {
+        const AT_ONCE: usize = 64;
+        for (keys, (firsts, steps)) in
+            self.0.chunks(AT_ONCE).zip(firsts.chunks_mut(AT_ONCE).zip(steps.chunks_mut(AT_ONCE)))
+        {
+            let bytes: ArrayVec<_, AT_ONCE> = keys.iter().map(K::key_bytes).collect();
+            bytes.as_slice().hash_all(hasher, firsts, steps);
+        }
+    }
+}

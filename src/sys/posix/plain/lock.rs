@@ -1,0 +1,95 @@
+//! Locks where no byte range can belong to an open file. A process's `fcntl` locks end with any close
+//! of that file, so only `flock` can guard a live filter. It has two modes: a live filter holds a
+//! shared lock, and a save an exclusive one. None is left for views, which are therefore copies.
+
+use core::ffi::c_int;
+
+use super::super::{File, call, pause, this_process};
+use crate::Error;
+use crate::sys::atomic::AtomicUsize;
+use crate::sys::atomic::Ordering::{Acquire, Relaxed, Release};
+
+/// In pauses: 5 ms outlasts another save's rename, and a second most loads under a program's lock.
+const BRIEFLY: u32 = 25;
+const PATIENTLY: u32 = 5000;
+
+/// The process in which a thread is writing in place. A forked child finds another's number, and does not wait.
+static WRITING_IN_PLACE: AtomicUsize = AtomicUsize::new(0);
+
+impl File {
+    pub fn lock_to_map(&self) -> bool {
+        false
+    }
+
+    pub(in super::super) fn lock_to_live(&self) -> Result<(), Error> {
+        (0..PATIENTLY).any(|_| !self.is_refused(libc::LOCK_SH));
+        self.flock(libc::LOCK_SH)
+    }
+
+    /// Runs `replace`, unless the file is open live: then it fails with EBUSY.
+    pub fn unless_live<T>(mut self, replace: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+        self.locked(|_| replace())
+    }
+
+    /// Runs `write` once other threads' writes in place have ended. Fails with EBUSY while the file is live.
+    pub fn write_locked(&mut self, write: impl FnOnce(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
+        let process = this_process();
+        while WRITING_IN_PLACE.fetch_update(Acquire, Relaxed, |now| (now != process).then_some(process)).is_err() {
+            pause();
+        }
+        let result = self.locked(write);
+        WRITING_IN_PLACE.store(0, Release);
+        result
+    }
+
+    /// An exclusive lock that lasts is the program's own, under which it may save.
+    fn locked<T>(&mut self, body: impl FnOnce(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
+        let mut rounds = 0..PATIENTLY / BRIEFLY;
+        while self.stays_refused(libc::LOCK_EX) && self.flock(libc::LOCK_SH).is_ok() {
+            self.unlock();
+            rounds.next().ok_or(Error::System(libc::EBUSY))?;
+        }
+        let result = body(self);
+        self.unlock();
+        result
+    }
+
+    /// Whether a program holds a lock on the file. Linux does not show a process its own `fcntl` locks.
+    pub fn is_locked(&self) -> bool {
+        // SAFETY: all zeros is a valid lock on the whole file, and the command takes a pointer to one.
+        let has_range_lock = unsafe {
+            let mut lock = libc::flock { l_type: libc::F_WRLCK as _, ..core::mem::zeroed() };
+            libc::fcntl(self.descriptor, libc::F_GETLK, &raw mut lock) == 0 && lock.l_type != libc::F_UNLCK as _
+        };
+        let stays_locked = self.stays_refused(libc::LOCK_EX);
+        self.unlock();
+        // On the BSDs the two kinds of lock conflict, so `flock` sees both, and the other test has no patience.
+        stays_locked || has_range_lock && cfg!(any(target_os = "linux", target_os = "android"))
+    }
+
+    pub(in super::super) fn remember_own_lock(&self) {}
+
+    fn stays_refused(&self, mode: c_int) -> bool {
+        (0..BRIEFLY).all(|_| self.is_refused(mode))
+    }
+
+    /// Takes the lock if it can, and pauses if somebody else has it.
+    fn is_refused(&self, mode: c_int) -> bool {
+        let refused = self.flock(mode) == Err(Error::System(libc::EWOULDBLOCK));
+        if refused {
+            pause();
+        }
+        refused
+    }
+
+    /// Explicitly, since a child that was forked meanwhile shares the open file.
+    fn unlock(&self) {
+        // It fails only where there was no lock to take.
+        let _ = self.flock(libc::LOCK_UN);
+    }
+
+    fn flock(&self, operation: c_int) -> Result<(), Error> {
+        // SAFETY: flock takes any numbers.
+        call(|| unsafe { libc::flock(self.descriptor, operation | libc::LOCK_NB) }).map(drop)
+    }
+}
