@@ -70,11 +70,13 @@ fn a_window_holds_the_last_adds_and_forgets_older_keys() {
         let (mut filter, mut last, mut fresh) = (empty(Kind::Window, entries, 1e-9), VecDeque::new(), 0_u64);
         for step in 0..(8 * entries).max(500) {
             // Some keys are renewed, the oldest most often.
-            let renewed =
-                last.get(random.usize(..=last.len()) * random.usize(..2)).copied().filter(|_| random.u8(..4) == 0);
+            let renewed = last
+                .get((random.u32(..=last.len() as u32) * random.u32(..2)) as usize)
+                .copied()
+                .filter(|_| random.u8(..4) == 0);
             fresh += u64::from(renewed.is_none());
             let key = renewed.unwrap_or(fresh);
-            assert_eq!(filter.add(key.to_le_bytes()), renewed.is_some());
+            assert_eq!(filter.add(key.to_le_bytes()), renewed.is_some(), "{entries} at step {step}");
             last.push_back(key);
             last.drain(..last.len().saturating_sub(entries as usize));
             assert!(filter.check(last[0].to_le_bytes()), "{entries}: lost at step {step}");
@@ -85,6 +87,15 @@ fn a_window_holds_the_last_adds_and_forgets_older_keys() {
         }
         (1 << 40..(1 << 40) + (3 * entries).div_ceil(2)).for_each(|key| _ = filter.add(key.to_le_bytes()));
         assert_eq!(hits(&filter, 0..fresh + 1), 0.0, "{entries}");
+    }
+}
+
+/// In a tiny window, the rounds of one key share a block.
+#[test]
+fn an_add_to_a_window_answers_as_a_check_before_it() {
+    for (entries, error) in [(3, 1e-9), (7, 1e-9), (20, 1e-6), (50, 1e-9), (50, 1e-4), (100, 1e-4)] {
+        let filter = empty(Kind::Window, entries, error);
+        assert_eq!((0..200_000_u64).find(|key| filter.check(key) != filter.add(key)), None, "{entries}");
     }
 }
 

@@ -113,13 +113,24 @@ impl<S: Copy> Groups<'_, S> {
         }
         passes
     }
+
+    /// The word of the first round that does not pass.
+    #[inline(always)]
+    fn first_missing(self, isa: impl Isa, rounds: u32, hash: Hash) -> Option<u64> {
+        for round in 0..rounds {
+            if !self.passes(isa, hash.word(round)) {
+                return Some(hash.word(round));
+            }
+        }
+        None
+    }
 }
 
 impl<S: Stores> Groups<'_, S> {
     /// Returns whether that was left to this call.
     #[inline(always)]
-    fn write(self, isa: impl Isa, word: u64, generation: u16) -> bool {
-        let (block, cells) = (self.groups.pick(word).vector(generation.into()), Self::cells(isa, word));
+    fn write<I: Isa>(self, isa: I, word: u64, cells: I::Lanes, generation: u16) -> bool {
+        let block = self.groups.pick(word).vector(generation.into());
         let seen = block.load(isa);
         !cells.without(seen).is_zero() && block.update(isa, seen, BitOr, cells)
     }
@@ -184,18 +195,17 @@ impl<S: Copy> Probe<S> for Groups<'_, S> {
         isa.compactly(
             #[inline(always)]
             move || loop {
-                let (hand, mut round) = (self.control.word(HAND), 0);
-                while round < rounds && self.passes(isa, hash.word(round)) {
-                    round += 1;
-                }
-                if round == rounds || self.control.word(HAND) == hand {
-                    return round == rounds;
+                let hand = self.control.word(HAND);
+                let present = self.first_missing(isa, rounds, hash).is_none();
+                if present || self.control.word(HAND) == hand {
+                    return present;
                 }
             },
         )
     }
 
-    /// As in a blocked filter, the first round that is missing is written last, and decides.
+    /// As in a blocked filter, the first round that is missing is written last, and decides. Other rounds
+    /// in its group are written with it, or they could complete it early.
     #[inline(always)]
     fn insert(self, isa: impl Isa, rounds: u32, hash: Hash) -> bool
     where
@@ -204,13 +214,14 @@ impl<S: Copy> Probe<S> for Groups<'_, S> {
         isa.compactly(
             #[inline(always)]
             move || {
-                let (hand, mut deciding, mut renewed) = (self.control.word(HAND), None, false);
+                let (hand, mut renewed) = (self.control.word(HAND), false);
+                let (deciding, mut wanted) = (self.first_missing(isa, rounds, hash), isa.splat(0));
                 for round in 0..rounds {
-                    let word = hash.word(round);
-                    if deciding.is_none() && !self.passes(isa, word) {
-                        deciding = Some(word);
+                    let (word, cells) = (hash.word(round), Self::cells(isa, hash.word(round)));
+                    if deciding.is_some_and(|deciding| self.groups.index_of(deciding) == self.groups.index_of(word)) {
+                        wanted = wanted.or(cells);
                     } else {
-                        renewed |= self.write(isa, word, self.generation(hand, word));
+                        renewed |= self.write(isa, word, cells, self.generation(hand, word));
                     }
                 }
                 let present = match deciding {
@@ -219,7 +230,7 @@ impl<S: Copy> Probe<S> for Groups<'_, S> {
                         self.generation(hand, word),
                         #[inline(always)]
                         |generation, _| {
-                            if !self.write(isa, word, generation) {
+                            if !self.write(isa, word, wanted, generation) {
                                 return Outcome::Present;
                             }
                             before_looking_again::<S>();
