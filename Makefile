@@ -1,11 +1,12 @@
 # `make` leaves the libraries in build/. docs/install.md lists the targets and the variables.
 # It keeps to GNU make 3.81, which macOS has, and to POSIX tools.
 
-PREFIX ?= $(or $(prefix),/usr/local)
-LIBDIR ?= $(or $(libdir),$(PREFIX)/lib)
-BINDIR ?= $(or $(bindir),$(PREFIX)/bin)
-INCLUDEDIR ?= $(or $(includedir),$(PREFIX)/include)
-MANDIR ?= $(or $(mandir),$(PREFIX)/share/man)
+# The command line comes first, then the names of GNU, then the environment.
+PREFIX := $(or $(prefix),$(PREFIX),/usr/local)
+LIBDIR := $(or $(libdir),$(LIBDIR),$(PREFIX)/lib)
+BINDIR := $(or $(bindir),$(BINDIR),$(PREFIX)/bin)
+INCLUDEDIR := $(or $(includedir),$(INCLUDEDIR),$(PREFIX)/include)
+MANDIR := $(or $(mandir),$(MANDIR),$(PREFIX)/share/man)
 # Not from the environment, where other builds keep "debug" or "release" under this name.
 BUILD = build
 

@@ -12,6 +12,12 @@
  *   - Calls on one filter may overlap in any number of threads, except those that make or free it.
  */
 
+/* `bloomx_stats` names a struct and a function, as `stat` does. */
+#if defined(__cplusplus) && defined(__GNUC__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"
+#endif
+
 #ifndef BLOOM_EXT_H
 #define BLOOM_EXT_H
 
@@ -380,3 +386,7 @@ int bloomx_sync(const struct bloom *bloom);
 #endif  // __cplusplus
 
 #endif  /* BLOOM_EXT_H */
+
+#if defined(__cplusplus) && defined(__GNUC__)
+#pragma GCC diagnostic pop
+#endif

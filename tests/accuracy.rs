@@ -135,7 +135,17 @@ fn memory_stays_near_libblooms() {
         let ours = Params::new(kind).entries(entries.into()).error(error).plan().unwrap();
         ours.bytes() as f64 / bloom::Plan::libbloom(entries, error).unwrap().bytes() as f64
     };
-    for entries in [1000, 5000, 10_000, 10_001, 12_345, 218_793, 1_000_000, 100_000_000, u32::MAX] {
+    for entries in [
+        1000,
+        5000,
+        10_000,
+        10_001,
+        12_345,
+        218_793,
+        1_000_000,
+        100_000_000,
+        if usize::BITS < 64 { 150_000_000 } else { u32::MAX },
+    ] {
         for error in (0..=266).map(|step| 0.02 * 10_f64.powf(f64::from(-step) / 20.0)) {
             assert!(ratio(Kind::Blocked, entries, error) <= 1.25, "{entries} at {error}");
         }

@@ -4,17 +4,24 @@
 mod common;
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use common::c::{BUILD, Program, output_of};
 use common::in_project;
 use common::markdown::snippets;
 
+/// Beside the folder, since a shell splits what pkg-config prints at each space.
+fn prefix_for(folder: &Path) -> PathBuf {
+    folder.with_file_name("prefix")
+}
+
 fn shell(script: &str, folder: &Path) -> String {
     let mut command = Command::new("bash");
     command.args(["-euxo", "pipefail", "-c", script]).current_dir(folder).env_remove("BLOOM_BUILD");
-    command.env("URL", format!("file://{}", env!("CARGO_MANIFEST_DIR"))).env("PREFIX", folder.join("prefix"));
+    command.env("URL", format!("file://{}", env!("CARGO_MANIFEST_DIR"))).env("PREFIX", prefix_for(folder));
+    // Other builds set these, and mean something else.
+    command.env("LD", "false").env("BUILD", "debug");
     // git refuses local submodules by default.
     output_of(command.envs([
         ("GIT_CONFIG_COUNT", "1"),
@@ -29,13 +36,14 @@ fn follow(page: &str, folder: &Path) {
             fs::create_dir_all(folder.join(&file).parent().unwrap()).unwrap();
             fs::write(folder.join(file), snippet.code).unwrap();
         } else if snippet.language == "sh" {
-            shell(&snippet.code, folder);
+            // `.ci/run` has run that line already, in a fresh clone too.
+            shell(&snippet.code.replace("\nmake test\n", "\n"), folder);
         }
     }
 }
 
 #[test]
-#[ignore = "builds and tests a fresh clone"]
+#[ignore = "builds a fresh clone"]
 fn the_readme_works_in_a_fresh_clone() {
     let folder = tempfile::tempdir().unwrap();
     shell(r#"git clone --quiet "$URL" ."#, folder.path());
@@ -43,11 +51,20 @@ fn the_readme_works_in_a_fresh_clone() {
 }
 
 #[test]
-#[ignore = "builds the library six times"]
+#[ignore = "builds the library nine times"]
 fn every_way_on_the_install_page_works() {
     let folder = tempfile::tempdir().unwrap();
-    follow("docs/install.md", folder.path());
-    assert_eq!(shell("find prefix -not -type d", folder.path()), "");
+    let (spaced, neighbour) = (folder.path().join("my work"), folder.path().join("my"));
+    fs::create_dir_all(spaced.join("project")).unwrap();
+    fs::create_dir(&neighbour).unwrap();
+    // The vendored copies lie inside a workspace that knows nothing of them.
+    fs::write(spaced.join("project/Cargo.toml"), "[workspace]\n").unwrap();
+    follow("docs/install.md", &spaced);
+    assert_eq!(shell(r#"find "$PREFIX" -not -type d"#, &spaced), "");
+    assert_eq!(shell("ls libbloom-rs-source-*/vendor | grep -cE 'cbindgen|serde|tempfile' || true", &spaced), "0\n");
+
+    shell(r#"make -C project/libbloom clean BUILD="$PWD/project/build/libbloom/built""#, &spaced);
+    assert!(!spaced.join("project/build/libbloom/built").exists() && fs::read_dir(neighbour).unwrap().count() == 0);
 }
 
 #[test]
@@ -55,18 +72,20 @@ fn every_way_on_the_install_page_works() {
 fn a_staged_install_runs_no_cargo_and_records_no_staging_path() {
     let stage = tempfile::tempdir().unwrap();
     let make = |target| {
-        let settings =
-            format!("CARGO=false PREFIX=/usr LIBDIR=/usr/lib/multiarch DESTDIR='{}/a b'", stage.path().display());
-        shell(&format!("make {target} BUILD={} {settings}", BUILD.display()), &in_project(""))
+        let settings = format!(
+            "CARGO=false prefix='/opt/c d' LIBDIR='/opt/c d/lib/multiarch' DESTDIR='{}/a b'",
+            stage.path().display()
+        );
+        shell(&format!("make {target} BUILD='{}' {settings}", BUILD.display()), &in_project(""))
     };
     make("install");
-    let inspect = |script| shell(script, &stage.path().join("a b/usr"));
+    let inspect = |script| shell(script, &stage.path().join("a b/opt/c d"));
     assert_eq!(inspect("find . -not -type d | wc -l"), "11\n");
     assert_eq!(
         inspect("pkg-config --cflags --static --libs lib/multiarch/pkgconfig/libbloom.pc").trim(),
-        "-L/usr/lib/multiarch -lbloom -lm"
+        r"-I/opt/c\ d/include -L/opt/c\ d/lib/multiarch -lbloom -lm"
     );
-    assert!(inspect("cat lib/multiarch/cmake/libbloom/libbloom-config.cmake").contains("/../../include"));
+    assert_eq!(inspect("grep -rl 'a b/opt' lib/multiarch/cmake lib/multiarch/pkgconfig || true"), "");
     make("uninstall");
     assert_eq!(inspect("find . -not -type d"), "");
 }
@@ -88,16 +107,25 @@ fn the_static_library_links_beside_another_from_rust() {
 
 #[test]
 #[ignore = "runs rustc"]
-fn an_unsupported_platform_gets_a_clear_message() {
+fn only_a_big_endian_target_is_refused() {
     let folder = tempfile::tempdir().unwrap();
-    shell(&format!("rustc --edition 2024 {}", in_project("build.rs").display()), folder.path());
-    let on = |environment| {
-        let settings =
-            [("OS", "linux"), ("ENV", environment), ("POINTER_WIDTH", "64"), ("ENDIAN", "little"), ("ARCH", "x86_64")];
-        output_of(
-            Command::new(folder.path().join("build"))
-                .envs(settings.map(|(name, value)| (format!("CARGO_CFG_TARGET_{name}"), value))),
-        )
-    };
-    assert!(on("musl").contains("cargo::error=libbloom-rs supports only") && !on("gnu").contains("error"));
+    shell(&format!("rustc --edition 2024 '{}'", in_project("build.rs").display()), folder.path());
+    let on = |endian| output_of(Command::new(folder.path().join("build")).env("CARGO_CFG_TARGET_ENDIAN", endian));
+    assert!(
+        on("big").contains("cargo::error=libbloom-rs needs a little-endian target") && !on("little").contains("error")
+    );
+}
+
+#[test]
+#[ignore = "runs make"]
+fn a_missing_or_old_cargo_gets_one_message() {
+    let folder = tempfile::tempdir().unwrap();
+    for cargo in ["no-such-cargo", "echo cargo 1.65.0", "echo cargo 1.9.0"] {
+        let script =
+            format!("! make --silent --no-print-directory BUILD='{}' CARGO='{cargo}' 2>&1", folder.path().display());
+        let output = shell(&script, &in_project(""));
+        let lines: Vec<_> =
+            output.lines().filter(|line| !line.starts_with(['+']) && !line.starts_with("make")).collect();
+        assert!(matches!(lines[..], [line] if line.contains("needs cargo 1.94 or later")), "{output}");
+    }
 }

@@ -231,10 +231,10 @@ fn memory_is_under_half_of_version_1_at_1_percent_and_never_above_it() {
     let bits = |entries: u64, error| {
         Params::new(Kind::Counting).entries(entries).error(error).plan().unwrap().bits() as f64 / entries as f64
     };
-    for entries in (10_000..40_000).step_by(97).chain([218_793, 10_000_000, 1 << 32]) {
+    for entries in (10_000..40_000).step_by(97).chain([218_793, 10_000_000, 1 << (usize::BITS / 2)]) {
         assert!(bits(entries, 0.01) <= 20.0 && bits(entries, 1e-6) <= 55.0, "{entries}");
     }
-    for entries in [10_000, 12_345, 1_000_000, 1 << 32] {
+    for entries in [10_000, 12_345, 1_000_000, 1 << (usize::BITS / 2)] {
         for error in (0..240).map(|step| 0.02 * 10_f64.powf(f64::from(-step) / 10.0)) {
             assert!(
                 bits(entries, error) <= 4.7 * -error.ln() / 0.4805,

@@ -70,7 +70,7 @@ fn the_headers_compile_as_c99_and_as_cpp() {
         output_of(
             command
                 .current_dir(folder.path())
-                .args([standard, "-pedantic", name])
+                .args([standard, "-pedantic", "-Wshadow", name])
                 .arg(BUILD.join("libbloom.a"))
                 .arg("-lm"),
         );

@@ -24,7 +24,10 @@ fn every_snippet_has_a_test() {
                 Program::new(source.path(), Link::Shared).run();
             }
             // Pseudocode and diagrams; doctests; `consumers.rs`.
-            (_, "text") | ("README.md" | "docs/storage.md", "rust") | ("README.md", "sh") | ("docs/install.md", _) => {}
+            (_, "text")
+            | ("README.md" | "docs/rust.md" | "docs/storage.md", "rust")
+            | ("README.md", "sh")
+            | ("docs/install.md", _) => {}
             (_, language) => panic!("nothing runs the {language} block in {page}"),
         }
     }

@@ -4,10 +4,10 @@
 LIBBLOOM ?= $(BUILD)/debian/libbloom.so.2.0
 FUZZ_SECONDS ?= 600
 
-CARGO_TEST = MAKEFLAGS= BLOOM_BUILD=$(abspath $(BUILD)) $(CARGO) test --no-fail-fast --locked --features serde
+CARGO_TEST = MAKEFLAGS= BLOOM_BUILD="$$(mkdir -p "$(BUILD)" && cd "$(BUILD)" && pwd)" $(CARGO) test --no-fail-fast --locked --features serde
 # These depend on the instruction set, and so run again on each lower one.
 KERNEL_TESTS := --lib $(addprefix --test ,batch counting generations version1 formats sets threads c_programs) -- --skip crash --skip scarcity --skip guest_saves
-LOWER_ISAS := $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),avx2) portable
+LOWER_ISAS := $(if $(findstring x86_64,$(MACHINE)),avx2) portable
 # scarcity.c has its own malloc, the guests leave their filters to exit, and valgrind would slow
 # crash.c until no kill hit a save.
 VALGRIND := UNDER_VALGRIND=1 valgrind --quiet --error-exitcode=99 --leak-check=full --errors-for-leak-kinds=definite --fair-sched=yes
@@ -49,7 +49,9 @@ lint:
 		$(CARGO) fmt --all --check; \
 		$(CARGO) clippy --locked --workspace --all-targets --all-features -- --deny warnings); \
 	done
-	for features in std "" capi; do $(CARGO) clippy --locked --no-default-features --features "$$features" -- --deny warnings || exit; done
+	cd packaging/c && $(CARGO) fmt --check && $(CARGO) clippy --locked -- --deny warnings
+	BLOOM_PLAIN_POSIX=1 $(CARGO) clippy --locked --features capi -- --deny warnings
+	for features in std ""; do $(CARGO) clippy --locked --no-default-features --features "$$features" -- --deny warnings || exit; done
 	RUSTDOCFLAGS=--deny=warnings $(CARGO) doc --locked --no-deps
 	shellcheck .ci/run scripts/*
 	! groff -man -ww -z packaging/libbloom.3 2>&1 | grep .

@@ -55,6 +55,7 @@ pub struct Header {
 
 impl Header {
     /// Its seal is blank.
+    #[inline(never)]
     pub fn of(plan: &Plan) -> Self {
         let mut header = Self { buffer: [0; _], len: header_len(plan) };
         let mut put = |front: &[u8]| header.buffer.iter_mut().zip(front).for_each(|(to, from)| *to = *from);
@@ -105,6 +106,7 @@ impl Header {
 
     /// A checksum that has taken in the header, and awaits the array. `None` for a live file, and for one from
     /// libbloom itself, which has a pointer in place of the seal.
+    #[inline(never)]
     pub fn expected_checksum(&self) -> Option<Crc> {
         let has_tag = [self.seal(), self.seal().swapped()].iter().any(|seal| seal.tag == Seal::TAG);
         (if self.is_classic() { has_tag } else { !self.is_live() }).then(|| self.start_checksum())

@@ -51,7 +51,7 @@ impl Secrets {
         let mix_short = || finish(pack_short(key) ^ seed ^ self.for_short_keys.get().wrapping_mul(key.len() as u64));
         match key.len() {
             4..=8 => mix_short(),
-            // Up to 16 bytes all variants are the same, and only this one inlines.
+            // Up to 80 bytes this variant is the same as Micro, and only this one inlines.
             9..=16 => rapidhash_v3_inline::<true, true, false>(key, &self.for_rapidhash(seed)),
             17.. => self.hash_long(seed, key),
             _ => {
@@ -70,6 +70,15 @@ impl Secrets {
 
     #[inline(never)]
     fn hash_long(&self, seed: u64, key: &[u8]) -> u64 {
+        match key.len() {
+            17..=80 => rapidhash_v3_inline::<true, true, false>(key, &self.for_rapidhash(seed)),
+            _ => self.hash_longest(seed, key),
+        }
+    }
+
+    /// Apart, since its loop makes a call save six registers: 12 instructions.
+    #[inline(never)]
+    fn hash_longest(&self, seed: u64, key: &[u8]) -> u64 {
         rapidhash_v3_micro_inline::<true, false>(key, &self.for_rapidhash(seed))
     }
 

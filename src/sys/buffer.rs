@@ -9,6 +9,7 @@ use crate::Error;
 pub struct Buffer(NonNull<[u8]>);
 
 impl Buffer {
+    #[inline(never)]
     pub fn zeroed(len: usize) -> Result<Self, Error> {
         Ok(Self(NonNull::slice_from_raw_parts(allocate(len.max(1), true)?, len)))
     }

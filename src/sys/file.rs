@@ -20,6 +20,7 @@ impl File {
     }
 
     /// Fills some of the front of `buffer`, and returns how much. 0 means the end.
+    #[inline(never)]
     pub fn read(&mut self, buffer: &mut [MaybeUninit<u8>]) -> Result<usize, Error> {
         let len = buffer.len().min(MOST_AT_ONCE);
         self.read_some(&mut buffer[..len]).inspect(|&count| self.position += count as u64)
@@ -46,6 +47,7 @@ impl File {
         Ok(())
     }
 
+    #[inline(never)]
     pub fn write_all(&self, mut bytes: &[u8]) -> Result<(), Error> {
         while !bytes.is_empty() {
             match self.write_some(&bytes[..bytes.len().min(MOST_AT_ONCE)])? {

@@ -51,6 +51,7 @@ impl File {
         Self::with_flags(path, libc::O_WRONLY | if create { libc::O_CREAT } else { 0 }, 0o644)
     }
 
+    #[inline(never)]
     pub(super) fn with_flags(path: &CStr, flags: c_int, mode: u32) -> Result<Self, Error> {
         // SAFETY: the path is a C string, and all zeros is a valid status.
         unsafe {

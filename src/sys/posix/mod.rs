@@ -39,11 +39,19 @@ pub(super) const SEPARATORS: &[u8] = b"/";
 /// Makes a call that fails with -1 and `errno`, and again if a signal interrupted it.
 fn call<T: PartialEq + From<i8>>(mut function: impl FnMut() -> T) -> Result<T, Error> {
     loop {
-        match (function(), errno::errno().0) {
-            (result, _) if result != T::from(-1) => return Ok(result),
-            (_, libc::EINTR) => {}
-            (_, errno) => return Err(Error::System(errno)),
+        match function() {
+            result if result != T::from(-1) => return Ok(result),
+            _ => unless_interrupted()?,
         }
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn unless_interrupted() -> Result<(), Error> {
+    match errno::errno().0 {
+        libc::EINTR => Ok(()),
+        errno => Err(Error::System(errno)),
     }
 }
 
@@ -61,6 +69,7 @@ fn optional<T>(result: Result<T, Error>) -> Result<(), Error> {
 }
 
 #[cfg(feature = "capi")]
+#[inline(never)]
 pub fn set_errno(error: Error) {
     match error {
         Error::System(errno) => errno::set_errno(errno::Errno(errno)),
