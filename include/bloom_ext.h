@@ -36,7 +36,7 @@
 #define BLOOMX_EUNDERSPECIFIED  -9 /* too few parameters: give two of entries, error and bits, or bits and hashes */
 #define BLOOMX_ECONTRADICTION  -10 /* these bits and hashes cannot hold these entries at this error */
 #define BLOOMX_EUNREACHABLE    -11 /* this kind of filter cannot deliver so small an error for so many entries */
-#define BLOOMX_ETOOLARGE       -12 /* the array is past 2^50 bits or the address space, or past 2^32 - 1 entries for a classic filter */
+#define BLOOMX_ETOOLARGE       -12 /* the array is past 2^50 bits or the address space, or a classic filter is past 2^32 - 1 entries */
 #define BLOOMX_ESPACE          -13 /* the buffer is too small */
 #define BLOOMX_ETRUNCATED      -14 /* the stored filter is cut short */
 #define BLOOMX_EDAMAGED        -15 /* the stored filter is damaged: it fails its checksum, or its header is impossible */
@@ -178,7 +178,7 @@ extern "C" {
 const char *bloomx_strerror(int code);
 
 /**
- * Returns the version of libbloom-rs, such as "0.1.0".
+ * Returns the version of libbloom-rs, such as "0.2.0".
  */
 const char *bloomx_version(void);
 
@@ -358,8 +358,9 @@ int bloomx_view(struct bloom *bloom,
                 size_t len);
 
 /**
- * Verifies and maps a file, read-only; all processes that map it share its pages. `bloom_save` to the
- * same name does not disturb them. If another program cuts the file short, a check raises SIGBUS.
+ * Verifies and maps a file, read-only. On Linux and Windows all processes that map it share its pages;
+ * elsewhere each gets a copy. `bloom_save` to the same name does not disturb them, and on Windows
+ * fails with EBUSY. If another program cuts the file short, a check raises SIGBUS.
  */
 int bloomx_map(struct bloom *bloom,
                const char *filename);

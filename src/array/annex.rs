@@ -72,12 +72,8 @@ impl<'a, S: Copy> Chunks<'a, S> {
     #[inline(always)]
     pub fn new(own: Array<'a, S>, frame: Frame<'a>) -> Self {
         // SAFETY: that is what `heap_array` gives.
-        Self {
-            annexes: Annexes(None, PhantomData),
-            own: Some(own),
-            list: frame.heap_array().map(|array| unsafe { link(array) }),
-        }
-        .now()
+        let list = frame.heap_array().map(|array| unsafe { link(array) });
+        Self { annexes: Annexes(None, PhantomData), own: Some(own), list }.now()
     }
 
     /// With the annexes that have joined since.

@@ -11,7 +11,7 @@ errors! {
     Underspecified, EUNDERSPECIFIED, -9, "too few parameters: give two of entries, error and bits, or bits and hashes";
     Contradiction, ECONTRADICTION, -10, "these bits and hashes cannot hold these entries at this error";
     Unreachable, EUNREACHABLE, -11, "this kind of filter cannot deliver so small an error for so many entries";
-    TooLarge, ETOOLARGE, -12, "the array is past 2^50 bits or the address space, or past 2^32 - 1 entries for a classic filter";
+    TooLarge, ETOOLARGE, -12, "the array is past 2^50 bits or the address space, or a classic filter is past 2^32 - 1 entries";
     BufferTooSmall, ESPACE, -13, "the buffer is too small";
     Truncated, ETRUNCATED, -14, "the stored filter is cut short";
     Damaged, EDAMAGED, -15, "the stored filter is damaged: it fails its checksum, or its header is impossible";

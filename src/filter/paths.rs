@@ -44,7 +44,8 @@ impl Filter<'static> {
 }
 
 impl View<'static> {
-    /// Verifies and maps a file, whose pages all processes then share.
+    /// Verifies and maps a file, whose pages all processes then share. Systems other than Linux and
+    /// Windows take a copy.
     ///
     /// # Safety
     /// While the view lives, nothing may write to the file or cut it short: checks would miss keys

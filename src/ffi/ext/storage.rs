@@ -64,8 +64,9 @@ pub unsafe extern "C" fn bloomx_view(bloom: *mut bloom, buffer: *const c_void, l
     unsafe { fill(bloom, || View::from_bytes(bytes(buffer, len)?), bloom::hold_view) }
 }
 
-/// Verifies and maps a file, read-only; all processes that map it share its pages. `bloom_save` to the
-/// same name does not disturb them. If another program cuts the file short, a check raises SIGBUS.
+/// Verifies and maps a file, read-only. On Linux and Windows all processes that map it share its pages;
+/// elsewhere each gets a copy. `bloom_save` to the same name does not disturb them, and on Windows
+/// fails with EBUSY. If another program cuts the file short, a check raises SIGBUS.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_map(bloom: *mut bloom, filename: *const c_char) -> c_int {
     // SAFETY: the contract of every export.
