@@ -50,7 +50,7 @@ dist: all
 # All that builds, checks and installs the C library, with its crates. automake sets `distdir`.
 distdir:
 	mkdir -p "$(distdir)/.cargo"
-	tar -cf - --exclude target *.h *.md Cargo.toml CMakeLists.txt LICENSE Makefile build.rs meson.build c_tests docs/*.md examples include packaging src tests/data | \
+	tar -cf - --exclude target *.h *.md Cargo.toml CMakeLists.txt LICENSE Makefile build.rs meson.build c_tests docs/*.md examples include packaging src tests | \
 	  tar -xf - -C "$(distdir)"
 	MAKEFLAGS= $(CARGO) vendor --quiet --locked --respect-source-config --manifest-path packaging/c/Cargo.toml "$(distdir)/vendor" >/dev/null
 	cp packaging/vendored-crates.toml "$(distdir)/.cargo/config.toml"
