@@ -33,7 +33,8 @@ static void *use_bloom_ext_h(void *unused) {
     bloomx_intersect(&shared, &made);
     bloom_free(&made);
   }
-  CHECK(bloomx_plan(&(struct bloomx_params){.kind = kind_in_use, .entries = 1000000000, .error = 1e-6}) == 0);
+  int planned = bloomx_plan(&(struct bloomx_params){.kind = kind_in_use, .entries = 1000000000, .error = 1e-6});
+  CHECK(planned == (sizeof(size_t) == 4 ? BLOOMX_ETOOLARGE : 0));
   return unused;
 }
 
