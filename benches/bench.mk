@@ -13,7 +13,7 @@ QUICK_SECTIONS := grid,threaded
 QUICK_ENTRIES := 3e4,7e5,2e7
 QUICK_CONTENDERS := libbloom 2.0,classic,classic batch,blocked,blocked batch
 
-.PHONY: bench bench-quick bench-docs
+.PHONY: bench bench-quick bench-peers bench-docs
 
 define run_harness
 $(BENCH_CARGO) --target-dir $(BENCH)/default
@@ -26,8 +26,10 @@ bench-quick: $(addprefix $(BENCH)/,shared.so static.so libbloom.so)
 
 # A peer that cannot be fetched or built does not stop the run; the report names it.
 bench: $(addprefix $(BENCH)/,shared.so static.so rust.so lines.so)
-	-$(MAKE) --keep-going $(addprefix $(BENCH)/,libbloom.so boost.so rust-native.so)
+	-$(MAKE) --keep-going bench-peers
 	$(call run_harness)
+
+bench-peers: $(addprefix $(BENCH)/,libbloom.so boost.so rust-native.so)
 
 # Copies the last run into the docs.
 bench-docs:

@@ -91,6 +91,19 @@ fn a_staged_install_runs_no_cargo_and_records_no_staging_path() {
 }
 
 #[test]
+#[ignore = "runs make"]
+fn every_target_finds_its_rules_and_an_ordinary_build_downloads_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let commands =
+        |target| shell(&format!("make --dry-run {target} BUILD='{}' 2>&1", folder.path().display()), &in_project(""));
+    for target in ["bench", "bench-quick", "test-differential", "test-shadowsocks"] {
+        let commands = commands(target);
+        assert!(commands.contains("unpack-debian") && !commands.contains("No rule"), "{commands}");
+    }
+    assert!(!commands("all install check example").contains("unpack-debian"));
+}
+
+#[test]
 #[ignore = "runs rustc"]
 fn the_static_library_links_beside_another_from_rust() {
     let folder = tempfile::tempdir().unwrap();
