@@ -189,6 +189,24 @@ static void one_key_against_many(void) {
     for (int i = 0; i < FILTERS; present -= answers[i++]) CHECK(answers[i] == bloom_check(&filters[i], &key, sizeof key));
     CHECK(present == 0);
   }
+
+  /* A long list goes in parts. A bad filter in any of them leaves all answers alone. */
+  static const struct bloom *long_list[10000];
+  static uint8_t long_answers[COUNT(long_list)];
+  struct bloom no_array = filters[0];
+  uint64_t key = 120;
+  no_array.bf = NULL;
+  for (size_t i = 0; i < COUNT(long_list); i++) long_list[i] = list[i % FILTERS], long_answers[i] = 7;
+  for (size_t place = 3, round = 0; place < COUNT(long_list); place += 1666, round++) {
+    long_list[place] = (const struct bloom *[]){NULL, &freed, &no_array}[round % 3];
+    CHECK(bloomx_check_each(long_list, COUNT(long_list), &key, sizeof key, long_answers) == (round % 3 ? BLOOMX_ENOTREADY : BLOOMX_ENULL));
+    CHECK(!memchr(long_answers, 0, sizeof long_answers) && !memchr(long_answers, 1, sizeof long_answers));
+    long_list[place] = list[0];
+  }
+  int64_t present = bloomx_check_each(long_list, COUNT(long_list), &key, sizeof key, long_answers);
+  CHECK(present > 0 && present == bloomx_check_each(long_list, COUNT(long_list), &key, sizeof key, NULL));
+  for (size_t i = 0; i < COUNT(long_list); present -= long_answers[i++]) CHECK(long_answers[i] == bloom_check((struct bloom *)long_list[i], &key, sizeof key));
+  CHECK(present == 0);
   for (int i = 0; i < FILTERS; i++) bloom_free(&filters[i]);
 }
 

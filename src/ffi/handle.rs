@@ -128,10 +128,10 @@ impl bloom {
     #[inline]
     pub(super) unsafe fn release(&mut self) {
         let tag = Tag(core::mem::take(&mut self.ready));
+        // The caller may have unmapped its own memory already, with the header in it.
         if tag.0 != 0
             && let Some(start) = NonNull::new(core::mem::take(&mut self.bf))
-            // The caller may have unmapped its memory already, with the header in it.
- && tag.owner() != Owner::Caller
+            && tag.owner() != Owner::Caller
         {
             own_arrays::forget(start.as_ptr());
             // SAFETY: the tag names the owner, and the struct no longer points to the array.

@@ -1,15 +1,21 @@
 //! One key against many filters.
 
 use core::ffi::c_void;
+use core::mem::MaybeUninit;
 use core::slice;
 
 use super::{bytes, status};
-use crate::array::ReadOnly;
+use crate::array::{ReadOnly, fastrange};
 use crate::ffi::handle::{bloom, to_read};
 use crate::ffi::tag::Tag;
 use crate::filter::each::{Filters, Parts, check_each};
+use crate::format::native::header_len;
 use crate::plan::Version;
+use crate::simd::prefetch;
 use crate::{Error, Kind, Plan};
+
+/// How many answers the stack holds.
+const PART: usize = 4096;
 
 /// Checks one key in each of `count` filters, of any kinds. The answers are those of a loop over
 /// `bloom_check`, but a run of blocked filters with one seed shares the work of hashing. Unless it is
@@ -24,52 +30,70 @@ pub unsafe extern "C" fn bloomx_check_each(
     len: usize,
     answers: *mut u8,
 ) -> i64 {
-    // SAFETY: the contract of every export; `bytes` checks the list.
+    // SAFETY: the contract of every export; `bytes` checks the list. `check_each` reports each index of its
+    // part, and no other.
     status(|| unsafe {
         let key = bytes(key, len)?;
         if bytes(filters.cast(), count.saturating_mul(size_of::<usize>()))?.is_empty() {
             return Ok(0);
         }
         let filters = slice::from_raw_parts(filters, count);
-        // A bad filter stops the call before it has written an answer.
-        for &handle in filters {
-            if Tag(handle.as_ref().ok_or(Error::Null)?.ready).kind() != Some(Kind::Blocked) {
+        // A bad filter must stop the call before it has written an answer. So the answers for the first
+        // part are held back, and any later filters are looked at twice.
+        let later = Handles(filters.get(PART..).unwrap_or_default());
+        for (index, &handle) in later.0.iter().enumerate() {
+            if later.if_blocked(index, |_, _| Some(())).is_none() {
                 to_read(handle)?;
             }
         }
-        // Unwanted answers all go to one spare byte, which spares the loop a branch.
-        let mut spare = 0;
-        let (answers, mask) = if answers.is_null() { (&raw mut spare, 0) } else { (answers, usize::MAX) };
-        let report = move |index: usize, answer: bool| answers.add(index & mask).write(answer.into());
-        Ok(check_each(Ready(filters), key, report) as i64)
+        let (mut held, mut present) = (MaybeUninit::<[u8; PART]>::uninit(), 0);
+        let held = held.as_mut_ptr().cast::<u8>();
+        for (number, part) in filters.chunks(PART).enumerate() {
+            present += check_each(Handles(part), key, move |index, answer| held.add(index).write(answer.into()))?;
+            if !answers.is_null() {
+                held.copy_to_nonoverlapping(answers.add(number * PART), part.len());
+            }
+        }
+        Ok(present as i64)
     })
 }
 
-/// Filters that were found ready.
+/// Any of them may be NULL, or not ready.
 #[derive(Clone, Copy)]
-struct Ready<'a>(&'a [*const bloom]);
+struct Handles<'a>(&'a [*const bloom]);
 
-impl Filters for Ready<'_> {
+impl<'a> Handles<'a> {
+    #[inline(always)]
+    fn get(self, index: usize) -> Option<&'a bloom> {
+        // SAFETY: the contract of every export.
+        unsafe { self.0.get(index)?.as_ref() }
+    }
+}
+
+impl Filters for Handles<'_> {
     fn count(self) -> usize {
         self.0.len()
     }
 
     #[inline(always)]
     fn if_blocked<T>(self, index: usize, visit: impl FnOnce(&Plan, Parts<'_>) -> Option<T>) -> Option<T> {
-        // SAFETY: the pointer was checked. Reads do not depend on the flags of a tag.
-        let filter = unsafe {
-            let handle =
-                Some(&**self.0.get(index)?).filter(|handle| Tag(handle.ready).kind() == Some(Kind::Blocked))?;
-            handle.lend::<ReadOnly>(Tag::new(Kind::Blocked, Version::Two, 0)).ok()?
-        };
+        let handle = self.get(index).filter(|handle| Tag(handle.ready).kind() == Some(Kind::Blocked))?;
+        // SAFETY: the contract of every export. Reads do not depend on the flags of a tag.
+        let filter = unsafe { handle.lend::<ReadOnly>(Tag::new(Kind::Blocked, Version::Two, 0)) }.ok()?;
         visit(&filter.plan, filter.parts())
     }
 
-    fn check(self, index: usize, key: &[u8]) -> bool {
+    /// A wrong address does no harm here, so the public size will do, and the header and the block come at once.
+    #[inline(always)]
+    fn prefetch(self, index: usize, hash: u64) {
+        if let Some(handle) = self.get(index) {
+            prefetch(handle.bf.wrapping_sub(header_len(Version::Two)));
+            prefetch(handle.bf.wrapping_add(fastrange(hash, handle.bytes) as usize));
+        }
+    }
+
+    fn check(self, index: usize, key: &[u8]) -> Result<bool, Error> {
         // SAFETY: the contract of every export.
-        self.0
-            .get(index)
-            .and_then(|&handle| unsafe { to_read(handle) }.ok())
-            .is_none_or(|filter| filter.check_any(key) != 0)
+        Ok(unsafe { to_read(self.get(index).ok_or(Error::Null)?) }?.check_any(key) != 0)
     }
 }
