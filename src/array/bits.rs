@@ -6,7 +6,7 @@ use core::marker::PhantomData;
 use core::num::NonZeroU64;
 use core::ptr::NonNull;
 
-use super::{Array, Stores, fastrange};
+use super::{Array, Stores, Turn, fastrange};
 use crate::simd::{Isa, Lanes, Shifts, opaque_ref, prefetch, shared};
 
 /// The first `count` bits of an array.
@@ -36,6 +36,15 @@ impl<'a, S: Copy> Bits<'a, S> {
     #[inline(always)]
     pub fn count(self) -> u64 {
         self.count
+    }
+
+    /// Taken before the first load: its locked instruction would hold up the cache misses after it.
+    #[inline(always)]
+    pub fn turn(self) -> Turn
+    where
+        S: Stores,
+    {
+        Turn::at::<S>(self.start)
     }
 
     /// The bit that lies `fraction / 2^64` of the way through the array.
@@ -88,16 +97,28 @@ impl<'a, S: Copy> Bit<'a, S> {
 
 impl<S: Stores> Bit<'_, S> {
     #[inline(always)]
-    pub fn set(self) {
-        // SAFETY: the byte is in the array, which is writable.
-        unsafe { or_byte::<S>(self.start, (self.number / 8) as usize, 1_u8.rotate_left(self.number as u32)) }
+    fn mask(self) -> u8 {
+        1_u8.rotate_left(self.number as u32)
     }
 
-    /// Sets the bit atomically, and returns whether it was set before.
     #[inline(always)]
-    pub fn test_and_set(self) -> bool {
-        let mask = 1 << (self.number % 8);
-        self.byte().fetch_or(mask, AcqRel) & mask != 0
+    fn set_in_turn(self, turn: &Turn) -> bool {
+        // SAFETY: the byte is in the array, which is writable.
+        unsafe { turn.or_plainly(NonNull::from(self.byte()).cast(), &[[0], [self.mask().into()]]) }
+    }
+
+    #[inline(always)]
+    pub fn set(self, turn: &Turn) {
+        if !self.set_in_turn(turn) {
+            // SAFETY: the byte is in the array, which is writable.
+            unsafe { or_byte::<S>(self.start, (self.number / 8) as usize, self.mask()) }
+        }
+    }
+
+    /// Sets a bit that this turn saw missing. Returns whether another writer has set it since.
+    #[inline(always)]
+    pub fn was_set_meanwhile(self, turn: &Turn) -> bool {
+        !self.set_in_turn(turn) && self.byte().fetch_or(self.mask(), AcqRel) & self.mask() != 0
     }
 }
 
@@ -134,10 +155,14 @@ impl<S, L: Lanes> EightBits<'_, S, L> {
 impl<'a, S: Stores, L: Lanes> EightBits<'a, S, L> {
     /// Sets the missing bits, except for `spared`. If that is `None`, the first missing one becomes it.
     #[inline(always)]
-    pub fn set_but_one(&self, isa: impl Isa<Lanes = L>, spared: &mut Option<Bit<'a, S>>) {
+    pub fn set_but_one(&self, isa: impl Isa<Lanes = L>, turn: &Turn, spared: &mut Option<Bit<'a, S>>) {
         let spilled = Spilled([self.offsets.to_array(), self.numbers.to_array()]);
         let Spilled([offsets, numbers]) = opaque_ref(&spilled);
-        let present = self.missing(isa, offsets).eq(isa.splat(0)).byte_signs();
+        let present = if spared.is_some() && turn.is_held() {
+            0
+        } else {
+            self.missing(isa, offsets).eq(isa.splat(0)).byte_signs()
+        };
         if present != u32::MAX {
             let first = Bit {
                 start: self.start,
@@ -146,17 +171,21 @@ impl<'a, S: Stores, L: Lanes> EightBits<'a, S, L> {
             };
             let is_spared = self.numbers.eq(isa.splat(spared.get_or_insert(first).number as u32));
             // ORs of nothing cost less than a mispredicted loop over the missing bits.
-            Self { masks: self.masks.without(is_spared), ..*self }.set(isa, false);
+            Self { masks: self.masks.without(is_spared), ..*self }.set(isa, turn, false);
         }
     }
 
     /// With `look_first`, it returns true and writes nothing if all were set.
     #[inline(always)]
-    pub fn set(&self, isa: impl Isa<Lanes = L>, look_first: bool) -> bool {
+    pub fn set(&self, isa: impl Isa<Lanes = L>, turn: &Turn, look_first: bool) -> bool {
         let spilled = Spilled([self.offsets.to_array(), self.masks.to_array()]);
-        let Spilled([offsets, masks]) = opaque_ref(&spilled);
+        let Spilled(lanes @ [offsets, masks]) = opaque_ref(&spilled);
         if look_first && self.missing(isa, offsets).is_zero() {
             return true;
+        }
+        // SAFETY: the offsets are in the array, which is writable.
+        if unsafe { turn.or_plainly(self.start, lanes) } {
+            return false;
         }
         macro_rules! unrolled {
             ($($lane:literal)*) => {$(

@@ -3,9 +3,10 @@
 use core::marker::PhantomData;
 use core::ptr::NonNull;
 
-use super::{Array, Atomic, Combine, Stores, fastrange};
+use super::{Array, Atomic, BitOr, Combine, Stores, fastrange};
 use crate::error::impossible;
 use crate::simd::{Isa, Lanes, VECTOR_BYTES, prefetch, shared};
+use crate::sys::Restartable;
 
 /// Blocks of `VECTORS` vectors. A 64-bit word picks one, so no index can be out of bounds.
 #[derive(Clone, Copy)]
@@ -185,6 +186,18 @@ impl<S> Vector<'_, S> {
 }
 
 impl<S: Stores> Vector<'_, S> {
+    /// [`Vector::update`] with [`BitOr`]. With `thread`, plain stores take one instruction for the vector and not four.
+    #[inline(always)]
+    pub fn set_bits<I: Isa>(&self, isa: I, thread: Option<&Restartable>, seen: I::Lanes, bits: I::Lanes) -> bool {
+        if let Some(thread) = thread.filter(|_| !S::ATOMIC && !isa.is_portable())
+            // SAFETY: see `at`. Only x86 has a `Restartable`, and there all but portable code has AVX2.
+            && unsafe { thread.or_vector(self.start.as_ptr(), bits.to_array()) }
+        {
+            return true;
+        }
+        self.update(isa, seen, BitOr, bits)
+    }
+
     /// Combines `theirs` into a vector that was loaded as `seen`. Atomic stores go piece by piece. The
     /// result is false if another writer got to the last piece first, and left nothing there to change.
     #[inline(always)]

@@ -5,7 +5,7 @@ use core::ptr::NonNull;
 use core::slice;
 
 use super::memory::{array_offset, put_frame};
-use super::{Array, Memory, Owner, Sharing, Writable, bulk};
+use super::{Array, Memory, Owner, Sharing, Writable, bulk, own_arrays};
 use crate::error::impossible;
 use crate::{Error, sys};
 
@@ -104,6 +104,9 @@ impl Heap {
     pub fn into_memory(self, header: &[u8]) -> Memory<'static, Writable> {
         let heap = ManuallyDrop::new(self);
         debug_assert!(heap.is_framed() != header.is_empty() && heap.room() == 0);
+        if !heap.is_framed() {
+            own_arrays::remember(heap.base);
+        }
         // SAFETY: the block has the footprint, and passes whole to the `Memory`.
         unsafe {
             let frame_len = if heap.is_framed() { put_frame(heap.base, header, heap.owner) } else { 0 };

@@ -8,7 +8,7 @@ use super::annex::release_annexes;
 use super::frame::TAIL_BYTES;
 use super::heap::release;
 use super::sole_writer::Writers;
-use super::{Array, Frame, ReadOnly, Sharing, Writable};
+use super::{Array, Frame, ReadOnly, Sharing, Writable, own_arrays};
 use crate::{Error, sys};
 
 /// A framed array starts on a cache line, and has this much room in front of it.
@@ -199,7 +199,10 @@ impl<A> Drop for Memory<'_, A> {
         // SAFETY: each arm undoes what its `Owner` describes.
         unsafe {
             match self.owner {
-                Owner::Heap => sys::free(start),
+                Owner::Heap => {
+                    own_arrays::forget(start);
+                    sys::free(start);
+                }
                 Owner::FramedHeap | Owner::FramedPages => {
                     release_annexes(start);
                     release_framed(start, self.len);

@@ -13,8 +13,10 @@ mod frame;
 mod halves;
 mod heap;
 mod memory;
+pub mod own_arrays;
 mod sole_writer;
 mod stores;
+mod turn;
 
 use core::marker::PhantomData;
 use core::ptr::NonNull;
@@ -30,6 +32,7 @@ pub use memory::{Memory, Owner};
 pub use sole_writer::SoleWriter;
 pub(crate) use stores::with_stores;
 pub use stores::{Atomic, Chosen, Plain, Sharing, Stores};
+pub use turn::Turn;
 
 /// Marks a filter that cannot be written: see [`View`](crate::View).
 #[derive(Clone, Copy, Debug)]

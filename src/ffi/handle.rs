@@ -8,9 +8,8 @@ use core::hint::assert_unchecked;
 use core::mem::{ManuallyDrop, offset_of};
 use core::ptr::NonNull;
 
-use super::own_arrays;
 use super::tag::Tag;
-use crate::array::{Memory, Owner, ReadOnly, Sharing, Writable};
+use crate::array::{Memory, Owner, ReadOnly, Sharing, Writable, own_arrays};
 use crate::error::impossible;
 use crate::format::native;
 use crate::plan::{Version, saturated};
@@ -50,6 +49,19 @@ const _: () = {
     assert!(offset_of!(bloom, major) == 41 && offset_of!(bloom, minor) == 42);
     assert!(offset_of!(bloom, bpe) == 48 && offset_of!(bloom, bf) == 56);
 };
+
+/// Only a call that writes needs to know who shares the array.
+pub trait Access {
+    const WRITES: bool;
+}
+
+impl Access for ReadOnly {
+    const WRITES: bool = false;
+}
+
+impl Access for Writable {
+    const WRITES: bool = true;
+}
 
 /// A filter that stays the property of its struct.
 pub type Lent<'a, A> = ManuallyDrop<Filter<'a, A>>;
@@ -116,9 +128,6 @@ impl bloom {
         [self.major, self.minor] = plan.libbloom_version;
         self.ready = Tag::new(plan.kind, plan.version, flags | borrowed).0;
         self.bf = memory.start().as_ptr();
-        if memory.owner() == Owner::Heap {
-            own_arrays::remember(self.bf);
-        }
     }
 
     /// Releases the array, whatever the other fields say.
@@ -133,7 +142,6 @@ impl bloom {
             && let Some(start) = NonNull::new(core::mem::take(&mut self.bf))
             && tag.owner() != Owner::Caller
         {
-            own_arrays::forget(start.as_ptr());
             // SAFETY: the tag names the owner, and the struct no longer points to the array.
             drop(unsafe {
                 Memory::<ReadOnly>::from_raw(start, self.plan(tag, start).bytes, 0, tag.owner(), tag.sharing())
@@ -194,14 +202,17 @@ impl bloom {
     /// # Safety
     /// See [`super`]. `tag` is true of the filter, and allows `A`.
     #[inline(always)]
-    pub(super) unsafe fn lend<'a, A>(&self, tag: Tag) -> Result<Lent<'a, A>, Error> {
+    pub(super) unsafe fn lend<'a, A: Access>(&self, tag: Tag) -> Result<Lent<'a, A>, Error> {
         let start = NonNull::new(self.bf).filter(|_| tag.0 != 0).ok_or(Error::NotReady)?;
         // SAFETY: the caller's promise.
         let plan = Some(unsafe { self.plan(tag, start) })
             .filter(|plan| plan.is_native() || plan.fits())
             .ok_or(Error::NotReady)?;
         let frame_len = if plan.is_native() { native::header_len(plan.version) } else { 0 };
-        let may_be_shared = !plan.is_native() && tag.sharing() == Sharing::Threads && !own_arrays::contains(self.bf);
+        let may_be_shared = A::WRITES
+            && !plan.is_native()
+            && tag.sharing() == Sharing::Threads
+            && own_arrays::turns_of(start).is_none();
         let sharing = if may_be_shared { Sharing::Processes } else { tag.sharing() };
         // SAFETY: a ready struct points to that many bytes, and the tag tells the rest.
         let memory = unsafe { Memory::from_raw(start, plan.bytes, frame_len, tag.owner(), sharing) };

@@ -10,7 +10,6 @@ mod ext;
 mod handle;
 mod libbloom;
 mod one_key;
-mod own_arrays;
 mod tag;
 
 use core::ffi::{CStr, c_char, c_int, c_void};

@@ -8,16 +8,17 @@
 use core::ffi::{c_int, c_void};
 use core::slice;
 
-use super::handle::{Lent, bloom, to_read, to_write};
+use super::handle::{Access, Lent, bloom, to_read, to_write};
 use super::tag::Tag;
 use super::{bytes, complain};
 use crate::array::{ReadOnly, Writable};
 use crate::plan::Version;
+use crate::simd::opaque_ref;
 use crate::{Error, Kind};
 
 /// One of the two calls.
 pub trait Call {
-    type Access;
+    type Access: Access;
 
     fn is_allowed(tag: Tag) -> bool;
 
@@ -80,7 +81,7 @@ pub unsafe fn call<C: Call>(handle: *const bloom, buffer: *const c_void, len: c_
             let tag = |kind, flags| Tag::new(kind, Version::Two, flags);
             macro_rules! try_tag {
                 ($tag:expr) => {
-                    if handle.ready == $tag.0 {
+                    if opaque_ref(handle).ready == $tag.0 {
                         return with_tag::<C>(handle, $tag, buffer, len);
                     }
                 };

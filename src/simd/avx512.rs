@@ -56,6 +56,12 @@ impl Isa for Avx512 {
     }
 
     #[inline(always)]
+    fn low_halves(self, values: Doubles) -> [u32; 8] {
+        // SAFETY: as for `mul_add`.
+        unsafe { transmute(_mm512_cvtepi64_epi32(transmute::<Doubles, __m512i>(values))) }
+    }
+
+    #[inline(always)]
     fn lanes(self, values: [u32; 8]) -> Vector {
         self.0.lanes(values)
     }

@@ -92,6 +92,12 @@ pub trait Isa: Copy {
         values.map(libm::floor)
     }
 
+    /// The low 32 bits of each double.
+    #[inline(always)]
+    fn low_halves(self, values: Doubles) -> [u32; 8] {
+        core::array::from_fn(|lane| values[lane].to_bits() as u32)
+    }
+
     /// The byte at each offset, in its lane. Other threads may be writing them.
     ///
     /// # Safety

@@ -9,6 +9,8 @@ mod buffer;
 mod c_library;
 #[cfg(hosted)]
 mod file;
+#[cfg(not(restartable))]
+mod no_restart;
 #[cfg(hosted)]
 mod path;
 #[cfg(unix)]
@@ -26,6 +28,8 @@ pub use bare::*;
 pub use buffer::Buffer;
 #[cfg(hosted)]
 pub use c_library::*;
+#[cfg(not(restartable))]
+pub use no_restart::*;
 #[cfg(not(target_has_atomic = "64"))]
 pub use portable_atomic as atomic;
 #[cfg(unix)]

@@ -10,11 +10,12 @@
 
 use core::convert::identity;
 
-use crate::array::{BitOr, Blocks, Stores};
+use crate::array::{Blocks, Stores};
 use crate::hash::{Hash, Hashes};
 use crate::kind::rounds::{self, Rounds};
 use crate::kind::{Add, Operation, Probe};
-use crate::simd::{Isa, Lanes, Shifts, TwoKeys};
+use crate::simd::{Isa, Lanes, Shifts, TwoKeys, opaque};
+use crate::sys::Restartable;
 
 /// The odd multipliers of Apache Parquet's split block filter.
 pub const SALTS: [u32; 8] =
@@ -70,6 +71,7 @@ impl<S: Copy> Probe<S> for Blocks<'_, S, 1> {
                 insert(
                     isa,
                     self,
+                    None,
                     rounds,
                     #[inline(always)]
                     |round| (hash.word(round), mask(isa, hash.word(round))),
@@ -88,35 +90,40 @@ impl<S: Copy> Probe<S> for Blocks<'_, S, 1> {
         rounds::contains_all(isa, self, rounds, hashes, answers);
     }
 
-    /// Makes two masks at a time: those of two keys, or of one key's two rounds.
+    /// With one round and plain stores, it makes the masks of two keys at a time.
     #[inline(always)]
     fn insert_all(self, isa: impl Isa, rounds: u32, hashes: Hashes<'_>, answers: &mut [bool])
     where
         S: Stores,
     {
-        if isa.is_portable() || rounds > 2 {
-            Add.each(isa, self, rounds, hashes, answers);
-        } else if rounds == 2 {
+        if isa.is_portable() || S::ATOMIC || rounds > 2 {
+            return Add.each(isa, self, rounds, hashes, answers);
+        }
+        let thread = Restartable::this_thread();
+        let thread = thread.as_ref();
+        if rounds == 2 {
             for (hash, answer) in hashes.iter().zip(answers) {
-                let words = [hash.word(0), hash.word(1)];
-                let [first, second] = two_masks(isa, &words).halves();
                 *answer = insert(
                     isa,
                     self,
+                    thread,
                     2,
                     #[inline(always)]
-                    |round| if round == 0 { (words[0], first) } else { (words[1], second) },
+                    |round| (hash.word(round), mask(isa, hash.word(round))),
                 );
             }
-        } else {
-            let ((twos, odd), (two_answers, odd_answer)) = (hashes.firsts.as_chunks(), answers.as_chunks_mut());
-            for (words, answers) in twos.iter().zip(two_answers) {
-                let [first, second] = two_masks(isa, words).halves();
-                *answers = [insert(isa, self, 1, |_| (words[0], first)), insert(isa, self, 1, |_| (words[1], second))];
-            }
-            if let (&[word], [answer]) = (odd, odd_answer) {
-                *answer = self.insert(isa, 1, word.into());
-            }
+            return;
+        }
+        let ((twos, odd), (two_answers, odd_answer)) = (hashes.firsts.as_chunks(), answers.as_chunks_mut());
+        for (words, answers) in twos.iter().zip(two_answers) {
+            let [first, second] = two_masks(isa, words).halves();
+            *answers = [
+                insert(isa, self, thread, 1, |_| (words[0], first)),
+                insert(isa, self, thread, 1, |_| (words[1], second)),
+            ];
+        }
+        if let (&[word], [answer]) = (odd, odd_answer) {
+            *answer = self.insert(isa, 1, word.into());
         }
     }
 }
@@ -139,6 +146,7 @@ fn two_masks<I: Isa>(isa: I, words: &[u64; 2]) -> I::TwoKeys {
 fn insert<I: Isa>(
     isa: I,
     blocks: Blocks<'_, impl Stores, 1>,
+    thread: Option<&Restartable>,
     rounds: u32,
     cells: impl Fn(u32) -> (u64, I::Lanes),
 ) -> bool {
@@ -151,15 +159,16 @@ fn insert<I: Isa>(
         if !mask.without(seen).is_zero() {
             break (block, seen, mask);
         } else if round >= rounds {
-            return true;
+            // If LLVM sees that the answer is the test above, it takes six more instructions for that.
+            return opaque(1) != 0;
         }
     };
     for round in round..rounds {
         let (word, mask) = cells(round);
         match blocks.pick(word).vector(0) {
             block if block == deciding => wanted = wanted.or(mask),
-            block => _ = block.update(isa, block.load(isa), BitOr, mask),
+            block => _ = block.set_bits(isa, thread, block.load(isa), mask),
         }
     }
-    !deciding.update(isa, seen, BitOr, wanted)
+    !deciding.set_bits(isa, thread, seen, wanted)
 }

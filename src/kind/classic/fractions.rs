@@ -12,7 +12,8 @@
 
 use core::num::NonZeroU64;
 
-use crate::array::{Bit, Bits, Stores};
+use super::stride::Stride;
+use crate::array::{Bit, Bits, Stores, Turn};
 use crate::hash::{Hash, Hashes};
 use crate::kind::Probe;
 use crate::kind::rounds::{self, Rounds};
@@ -43,7 +44,7 @@ impl<'a, S: Copy> Fractions<'a, S> {
     /// The first bit that is missing is set last, and the key is new if this call is the one to set
     /// it. So of several threads that add one key, only the first to finish is told that it is new.
     #[inline(always)]
-    fn insert_atomically(self, hashes: u32, hash: Hash) -> bool
+    fn insert_atomically(self, turn: &Turn, hashes: u32, hash: Hash) -> bool
     where
         S: Stores,
     {
@@ -57,12 +58,12 @@ impl<'a, S: Copy> Fractions<'a, S> {
             while missing != 0 {
                 let bit = self.bit(hash.sum(first + missing.trailing_zeros()));
                 if deciding.get_or_insert(bit).number() != bit.number() {
-                    bit.set();
+                    bit.set(turn);
                 }
                 missing &= missing - 1;
             }
         }
-        deciding.is_none_or(Bit::test_and_set)
+        deciding.is_none_or(|bit| bit.was_set_meanwhile(turn))
     }
 }
 
@@ -102,14 +103,35 @@ impl<S: Copy> Probe<S> for Fractions<'_, S> {
     where
         S: Stores,
     {
+        let turn = &self.0.turn();
         if S::ATOMIC {
-            return self.insert_atomically(hashes, hash);
+            return self.insert_atomically(turn, hashes, hash);
         }
         let present = self.contains(isa, hashes, hash);
         if !present {
-            (0..hashes).for_each(|_| self.next(&mut hash).set());
+            (0..hashes).for_each(|_| self.next(&mut hash).set(turn));
         }
         present
+    }
+
+    /// One turn serves all keys.
+    #[inline(always)]
+    fn insert_all(self, isa: impl Isa, hashes: u32, keys: Hashes<'_>, answers: &mut [bool])
+    where
+        S: Stores,
+    {
+        let turn = &self.0.turn();
+        for (hash, answer) in keys.iter().zip(answers) {
+            *answer = match Stride::new(isa, self.0) {
+                _ if !S::ATOMIC => self.insert(isa, hashes, hash),
+                Some(stride) => {
+                    // The remainders of `a` and `b` pick the same bits as they do.
+                    let [first, step] = [hash.first, hash.step].map(|fraction| self.bit(fraction).number());
+                    stride.insert_atomically(isa, turn, hashes, Hash { first, step })
+                }
+                None => self.insert_atomically(turn, hashes, hash),
+            };
+        }
     }
 
     #[inline(always)]

@@ -47,7 +47,9 @@ impl Layout for Classic {
         Bits::new(array, plan.bits).map(Fractions)
     }
 
-    fn combine(how: SetOperation, _: &Plan, ours: Array<'_, impl Stores>, theirs: Array<'_>, _: [Frame<'_>; 2]) {
+    fn combine(how: SetOperation, plan: &Plan, ours: Array<'_, impl Stores>, theirs: Array<'_>, _: [Frame<'_>; 2]) {
+        // Another thread's plain OR could undo one of these writes.
+        let _turn = Bits::new(ours, plan.bits).map(Bits::turn);
         how.on_bits(ours, theirs);
     }
 

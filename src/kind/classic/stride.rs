@@ -19,7 +19,7 @@
 //! - it is not too large, since `x / m` is at least `1 / m` below the next whole number, and the
 //!   excess `x * e / m` is below `2^40 * 2^-49 / m`.
 
-use crate::array::{Bit, Bits, EightBits, Stores};
+use crate::array::{Bits, EightBits, Stores, Turn};
 use crate::hash::Hash;
 use crate::kind::Probe;
 use crate::simd::Isa;
@@ -47,6 +47,20 @@ impl<'a, S: Copy> Stride<'a, S> {
     }
 }
 
+impl<S: Stores> Stride<'_, S> {
+    /// As in `Fractions`, the first bit that is missing is set last, and decides.
+    #[inline(always)]
+    pub fn insert_atomically(self, isa: impl Isa, turn: &Turn, hashes: u32, hash: Hash) -> bool {
+        let (mut walk, mut deciding) = (self.walk(hashes, hash), None);
+        loop {
+            self.next(isa, &mut walk).set_but_one(isa, turn, &mut deciding);
+            if walk.is_done() {
+                return deciding.is_none_or(|bit| bit.was_set_meanwhile(turn));
+            }
+        }
+    }
+}
+
 impl<S: Copy> Probe<S> for Stride<'_, S> {
     fn prefetch(self, _: u32, _: Hash, _: u32) {}
 
@@ -58,12 +72,13 @@ impl<S: Copy> Probe<S> for Stride<'_, S> {
         }
         // Where half of the keys are present, a mispredicted stop costs more than six further bits.
         let stop_early = hashes > 14;
-        loop {
-            present &= self.next(isa, &mut walk).all_set(isa);
-            if walk.is_done() || stop_early && !present {
-                return present;
+        while !walk.is_at_last_group() {
+            present = self.next(isa, &mut walk).all_set(isa);
+            if stop_early && !present {
+                return false;
             }
         }
+        present & self.next(isa, &mut walk).all_set(isa)
     }
 
     #[inline(always)]
@@ -71,29 +86,22 @@ impl<S: Copy> Probe<S> for Stride<'_, S> {
     where
         S: Stores,
     {
-        let mut walk = self.walk(hashes, hash);
+        let (mut walk, turn) = (self.walk(hashes, hash), &self.0.turn());
         if S::ATOMIC {
-            // As in `Fractions`, the first bit that is missing is set last, and decides.
-            let mut deciding = None;
-            loop {
-                self.next(isa, &mut walk).set_but_one(isa, &mut deciding);
-                if walk.is_done() {
-                    return deciding.is_none_or(Bit::test_and_set);
-                }
-            }
+            return self.insert_atomically(isa, turn, hashes, hash);
         }
         if hashes <= 8 {
-            return self.next(isa, &mut walk).set(isa, true);
+            return self.next(isa, &mut walk).set(isa, turn, true);
         }
         loop {
-            if !self.next(isa, &mut walk).set(isa, true) {
+            if !self.next(isa, &mut walk).set(isa, turn, true) {
                 break;
             } else if walk.is_done() {
                 return true;
             }
         }
         while !walk.is_done() {
-            self.next(isa, &mut walk).set(isa, false);
+            self.next(isa, &mut walk).set(isa, turn, false);
         }
         false
     }
@@ -120,6 +128,11 @@ impl Walk {
     }
 
     #[inline(always)]
+    fn is_at_last_group(&self) -> bool {
+        self.bits_left <= 8
+    }
+
+    #[inline(always)]
     fn next_count(&self) -> usize {
         (self.bits_left as u32).min(8) as usize
     }
@@ -137,7 +150,7 @@ impl Walk {
             isa.mul_add(quotients, [-self.modulus; 8], core::array::from_fn(|lane| sums[lane] + TWO_TO_THE_52));
         self.a += 8.0 * self.b;
         self.bits_left -= 8;
-        core::array::from_fn(|lane| remainders[lane].to_bits() as u32)
+        isa.low_halves(remainders)
     }
 }
 

@@ -15,6 +15,8 @@ pub(super) use draft::Draft;
 #[cfg(all(arm_vectors, linux_extras))]
 pub use extras::has_arm_crc;
 pub use extras::process_has_one_thread;
+#[cfg(restartable)]
+pub use extras::restart::*;
 pub use file::File;
 #[cfg(linux_extras)]
 use linux as extras;

@@ -1,6 +1,8 @@
 //! What Linux has beyond POSIX.
 
 mod lock;
+#[cfg(restartable)]
+pub mod restart;
 
 use core::ffi::CStr;
 use core::ptr::{self, NonNull};
