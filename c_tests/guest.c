@@ -81,6 +81,22 @@ static void a_jump_out_of_an_add_blocks_nothing(void) {
   CHECK(holds_range(&filter, 0, 10));
 }
 
+/* In the library's own array, an add takes a turn. This one never gives it back. */
+static void a_jump_out_of_a_turn_blocks_nothing(int in_a_sandbox) {
+  size_t page = sysconf(_SC_PAGESIZE);
+  filter = holding(BLOOMX_CLASSIC, 10000000, 0, 0);
+  unsigned char *pages = filter.bf + page - (uintptr_t)filter.bf % page;
+  on_a_stack_of(1 << 20, NULL);
+#ifdef SYS_membarrier
+  if (in_a_sandbox) bar(SYS_membarrier, EPERM);
+#endif
+  CHECK(signal(SIGSEGV, jump) != SIG_ERR && signal(SIGBUS, jump) != SIG_ERR && mprotect(pages, filter.bytes - 2 * page, PROT_READ) == 0);
+  if (!sigsetjmp(landing, 1)) add_some(), _exit(2 + in_a_sandbox);
+  CHECK(mprotect(pages, filter.bytes - 2 * page, PROT_READ | PROT_WRITE) == 0);
+  on_a_stack_of(1 << 20, add_once);
+  CHECK(holds_range(&filter, 0, 10));
+}
+
 /* Counts the array alone: the size of the process would include an emulator's tables. */
 static size_t resident_pages(void) {
   size_t page = sysconf(_SC_PAGESIZE), pages = filter.bytes / page, resident = 0;
@@ -114,6 +130,7 @@ int main(void) {
   for (int i = 0; i < 4; i++) ISOLATED(a_present_key_writes_nothing(i / 2 ? 7 : 20, i % 2));
   ISOLATED(a_child_can_add_however_it_was_forked());
   ISOLATED(a_jump_out_of_an_add_blocks_nothing());
+  for (int i = 0; i < 2; i++) ISOLATED(a_jump_out_of_a_turn_blocks_nothing(i));
   ISOLATED(a_sparse_filter_stays_small());
   ISOLATED(any_ready_is_ready());
   ISOLATED(trap_float_errors(); CHECK(bloom_init2(&filter, 1000, 0) == 1 && bloom_init2(&filter, 1000, -1) == 1));

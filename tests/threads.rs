@@ -60,6 +60,11 @@ fn merges_beside_batches() {
     assert_nothing_lost(by_merge, by_batch);
 }
 
+#[test]
+fn merges_beside_adds() {
+    assert_nothing_lost(by_merge, by_add);
+}
+
 /// Two filters on one file stand for two processes, each of which has the only reference to its own.
 #[test]
 #[allow(unsafe_code)]

@@ -148,16 +148,17 @@ impl<S, L: Lanes> EightBits<'_, S, L> {
     #[inline(always)]
     fn missing(&self, isa: impl Isa<Lanes = L>, offsets: &[u32; 8]) -> L {
         // SAFETY: the offsets are `self.offsets`, which are in the array.
-        self.masks.without(unsafe { isa.gather_bytes(self.start.as_ptr(), offsets) })
+        self.masks.without(unsafe { isa.gather_bytes(self.start.as_ptr(), offsets, self.count) })
     }
 }
 
 impl<'a, S: Stores, L: Lanes> EightBits<'a, S, L> {
-    /// Sets the missing bits, except for `spared`. If that is `None`, the first missing one becomes it.
+    /// Sets the bits if any is missing, except for `spared`. If that is `None`, the first missing one becomes it.
     #[inline(always)]
     pub fn set_but_one(&self, isa: impl Isa<Lanes = L>, turn: &Turn, spared: &mut Option<Bit<'a, S>>) {
         let spilled = Spilled([self.offsets.to_array(), self.numbers.to_array()]);
         let Spilled([offsets, numbers]) = opaque_ref(&spilled);
+        // Later bits need no look, but locked ORs would then wait for their cache lines one by one.
         let present = if spared.is_some() && turn.is_held() {
             0
         } else {

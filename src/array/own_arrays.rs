@@ -2,7 +2,7 @@
 //! program may point `bf` at memory that it shares with others, and writes there must be atomic.
 //!
 //! `struct bloom` has no room to say so, since programs compare it with libbloom's. An array whose
-//! slot is taken counts as shared, which costs speed only.
+//! slot is taken counts as shared and has no [`Turns`], which costs speed only.
 
 use core::ptr::NonNull;
 

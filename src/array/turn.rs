@@ -1,7 +1,7 @@
 //! Spares a classic array's writers the locked instructions, for as long as no two of them overlap.
 //!
 //! A classic add sets 7 to 50 scattered bits, and on Zen 5 a locked OR takes 5 ns. So a writer takes
-//! the array's turn with one, and then ORs plainly. The first time that two writers meet, the turns
+//! the array's turn with one locked instruction, and then ORs plainly. The first time that two writers meet, the turns
 //! close for the rest of the filter's life, and all ORs are locked.
 //!
 //! Closing does not depend on the holder, which may have been suspended, or have jumped out of a signal
@@ -65,7 +65,7 @@ impl Turns {
         self.state.fetch_max(CLOSING, SeqCst);
         let is_over = || !self.is_taken.load(SeqCst) || self.state.load(Acquire) == CLOSED;
         if !(0..SPINS).inspect(|_| spin_loop()).any(|_| is_over()) && !sys::interrupt_running_threads() {
-            // Linux before 5.10, or a sandbox. A holder that is still silent afterwards is not running.
+            // Linux before 5.10, or a sandbox. A holder that takes longer than this has been interrupted.
             (0..PAUSES).take_while(|_| !is_over()).for_each(|_| sys::pause());
         }
         self.state.store(CLOSED, Release);
@@ -125,7 +125,7 @@ mod tests {
     fn writers_that_take_turns_write_plainly_until_two_meet() {
         static TURNS: Turns = Turns::new();
         if Restartable::this_thread().is_none() {
-            return eprintln!("skipped: no restartable sequences here");
+            return std::eprintln!("skipped: no restartable sequences here");
         }
         let byte = AtomicU8::new(0);
         // SAFETY: the byte stands for the array. One attempt can be interrupted.

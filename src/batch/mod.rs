@@ -18,6 +18,9 @@ use crate::simd::{current_level, level};
 pub const CHUNK: usize = 256;
 /// Up to this size an array is near enough for the CPU to overlap its loads unaided.
 const CACHED_BYTES: usize = 8 << 20;
+/// With AVX-512, prefetching our own kinds pays from this size on. On Zen 5 it costs 1 ns a key if the
+/// array is in L3, and saves 8 ns if other work has pushed it out.
+const L2_BYTES: usize = 1 << 20;
 /// How many cache lines a chunk asks for: about twice as many as a core can have under way.
 const PREFETCHED_LINES: usize = 256;
 /// That suits Zen 5. Cores without AVX-512 have a few dozen misses under way at most, and on Zen 3
@@ -80,7 +83,8 @@ impl<const KEYS: usize> Chunk<KEYS> {
 impl Stages<'_> {
     /// Shows `report` the answers for `count` keys in order, and returns how many were true.
     pub fn run(&self, array_bytes: usize, count: usize, report: &mut dyn FnMut(&[bool])) -> usize {
-        if array_bytes > CACHED_BYTES {
+        let prefetches_early = !self.hashes_side_by_side && current_level() >= level::AVX512;
+        if array_bytes > if prefetches_early { L2_BYTES } else { CACHED_BYTES } {
             self.run_ahead(count, report)
         } else if count <= CHUNK {
             // Setting up a full chunk takes as long as probing 64 keys.

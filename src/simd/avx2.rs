@@ -70,9 +70,9 @@ impl Isa for Avx2 {
     }
 
     #[inline(always)]
-    unsafe fn gather_bytes(self, start: *mut u8, offsets: &[u32; 8]) -> Vector {
+    unsafe fn gather_bytes(self, start: *mut u8, offsets: &[u32; 8], count: usize) -> Vector {
         // SAFETY: `self` proves AVX2, and the caller vouches for the bytes.
-        Vector(unsafe { gather_bytes(start, offsets) })
+        Vector(unsafe { gather_bytes(start, offsets, count) })
     }
 
     #[inline(always)]
@@ -173,8 +173,8 @@ unsafe fn load<const OFFSET: usize>(from: *const u8) -> __m256i {
 /// As for [`Isa::gather_bytes`].
 #[target_feature(enable = "avx2")]
 #[inline]
-unsafe fn gather_bytes(start: *const u8, offsets: &[u32; 8]) -> __m256i {
-    let mut bytes = _mm_setzero_si128();
+unsafe fn gather_bytes(start: *const u8, offsets: &[u32; 8], count: usize) -> __m256i {
+    let mut bytes = _mm_set1_epi8(-1);
     macro_rules! insert {
         ($($lane:literal)*) => {$(
             // SAFETY: the caller's promise.
@@ -187,7 +187,10 @@ unsafe fn gather_bytes(start: *const u8, offsets: &[u32; 8]) -> __m256i {
             }
         )*};
     }
-    insert!(0 1 2 3 4 5 6 7);
+    if count > 4 {
+        insert!(0 1 2 3);
+    }
+    insert!(4 5 6 7);
     _mm256_cvtepu8_epi32(bytes)
 }
 

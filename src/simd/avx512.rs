@@ -67,9 +67,9 @@ impl Isa for Avx512 {
     }
 
     #[inline(always)]
-    unsafe fn gather_bytes(self, start: *mut u8, offsets: &[u32; 8]) -> Vector {
+    unsafe fn gather_bytes(self, start: *mut u8, offsets: &[u32; 8], count: usize) -> Vector {
         // SAFETY: the caller's promise.
-        unsafe { self.0.gather_bytes(start, offsets) }
+        unsafe { self.0.gather_bytes(start, offsets, count) }
     }
 
     #[inline(always)]

@@ -98,12 +98,13 @@ pub trait Isa: Copy {
         core::array::from_fn(|lane| values[lane].to_bits() as u32)
     }
 
-    /// The byte at each offset, in its lane. Other threads may be writing them.
+    /// The byte at each offset, in its lane. Other threads may be writing them. Lanes before the last `count`
+    /// may be all ones instead.
     ///
     /// # Safety
     /// Those bytes are valid for reads.
     #[inline(always)]
-    unsafe fn gather_bytes(self, start: *mut u8, offsets: &[u32; 8]) -> Self::Lanes {
+    unsafe fn gather_bytes(self, start: *mut u8, offsets: &[u32; 8], _count: usize) -> Self::Lanes {
         // SAFETY: the caller's promise.
         self.lanes(offsets.map(|offset| unsafe { AtomicU8::from_ptr(start.add(offset as usize)) }.load(Relaxed).into()))
     }

@@ -71,6 +71,8 @@ impl Ending {
     #[inline(always)]
     fn both<const N: usize>(self, premixed: &[u32; N], count: usize) -> [u32; 2] {
         let first = self.finish(absorb_all(FIRST_SEED ^ self.len, premixed, count));
+        // Keeping a medium key's words in registers for the second hash would take 19 more instructions.
+        let premixed = if N > 9 { opaque_ref(premixed) } else { premixed };
         [first, self.finish(absorb_all(first ^ self.len, premixed, count))]
     }
 }
@@ -113,6 +115,10 @@ pub fn both_of_medium(isa: impl Isa, key: &[u8]) -> [u32; 2] {
     let Some(last_start @ ..=24) = words.len().checked_sub(8) else { return impossible([0; 2]) };
     // Vectors past the end are the last one again, so that the length costs no branch here.
     for start in [0, 8, 16, 24] {
+        // Half of them do for most keys, and are 20 instructions fewer.
+        if start == 16 && last_start <= 8 {
+            break;
+        }
         let start = if start < last_start { start } else { last_start };
         let from = words.get(start..start + 8).and_then(<[_]>::first_chunk);
         if let (Some(&from), Some(to)) = (from, premixed.get_mut(start..start + 8)) {

@@ -18,7 +18,7 @@ const CPU_ID: usize = 4;
 const SEQUENCE: usize = 8;
 const SIGNATURE: u32 = 0x5305_3053;
 
-/// Runs the instructions, which may use rax, and makes the function return whether the last was reached.
+/// Runs the instructions, which may use rax, and makes the function return whether the last has run.
 /// Label 2 is a `struct rseq_cs`: the start of the sequence, its length and its abort label.
 macro_rules! sequence {
     ($thread:ident, [$($instruction:literal),*], $($operand:tt)*) => {{
@@ -149,30 +149,40 @@ mod tests {
     use super::*;
     use crate::sys::atomic::Ordering::Relaxed;
 
-    /// The OR faults on a read-only page, and the handler makes that writable. Any other instruction would then run again.
-    #[test]
-    fn an_or_that_was_interrupted_is_skipped() {
+    /// The first write to it faults, and the handler makes it writable. Outside a sequence, the write would then run again.
+    fn page_that_interrupts() -> &'static AtomicU8 {
         extern "C" fn allow_writes(_: c_int, fault: &libc::siginfo_t, _: *mut c_void) {
             // SAFETY: the address is the start of the page below.
             unsafe { libc::mprotect(fault.si_addr(), 1, libc::PROT_READ | libc::PROT_WRITE) };
         }
-        let Some(thread) = Restartable::this_thread() else {
-            return eprintln!("skipped: no restartable sequences here");
-        };
         // SAFETY: the handler has that signature and runs once, and the page is never unmapped.
-        let byte = unsafe {
+        unsafe {
             let (sa_sigaction, sa_flags) = (allow_writes as *const () as usize, libc::SA_SIGINFO | libc::SA_RESETHAND);
             libc::sigaction(
                 libc::SIGSEGV,
                 &libc::sigaction { sa_sigaction, sa_flags, ..core::mem::zeroed() },
                 null_mut(),
             );
-            &*libc::mmap(null_mut(), 1, libc::PROT_READ, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1, 0)
-                .cast::<AtomicU8>()
+            &*libc::mmap(null_mut(), 1, libc::PROT_READ, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1, 0).cast()
+        }
+    }
+
+    #[test]
+    fn a_write_that_was_interrupted_is_skipped() {
+        let Some(thread) = Restartable::this_thread() else {
+            return std::eprintln!("skipped: no restartable sequences here");
         };
+        let byte = page_that_interrupts();
         // SAFETY: the byte is valid, and a write makes it writable.
         let or = |guard, mask| unsafe { thread.or_if_zero(&AtomicU8::new(guard), byte.as_ptr(), &[[0], [mask]]) };
         assert!(!or(0, 1) && !or(1, 2) && byte.load(Relaxed) == 0);
         assert!((0..100).any(|_| or(0, 4)) && byte.load(Relaxed) == 4);
+
+        if std::is_x86_feature_detected!("avx2") {
+            let byte = page_that_interrupts();
+            // SAFETY: as above, for the page; and the CPU has AVX2.
+            let or = |mask| unsafe { thread.or_vector(byte.as_ptr(), [mask; 8]) };
+            assert!(!or(1) && (0..100).any(|_| or(4)) && byte.load(Relaxed) == 4);
+        }
     }
 }
