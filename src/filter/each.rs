@@ -18,8 +18,10 @@ pub trait Filters: Copy {
     fn count(self) -> usize;
     /// Shows `visit` a filter, if it is quick to see that it is a blocked one of today's version.
     fn if_blocked<T>(self, index: usize, visit: impl FnOnce(&Plan, Parts<'_>) -> Option<T>) -> Option<T>;
-    /// Fetches what a blocked filter would read for `hash`. The index may be past the end.
-    fn prefetch(self, index: usize, hash: u64);
+    /// Fetches what a blocked filter would read for `hash`; the index may be past the end. It pays only
+    /// where the block's address waits for a header.
+    #[inline(always)]
+    fn prefetch(self, _index: usize, _hash: u64) {}
     fn check(self, index: usize, key: &[u8]) -> Result<bool, Error>;
 }
 
@@ -63,13 +65,6 @@ impl<A> Filters for &[&Filter<'_, A>] {
             .get(index)
             .filter(|filter| (filter.plan.kind, filter.plan.version) == (Kind::Blocked, Version::Two))?;
         visit(&filter.plan, filter.parts())
-    }
-
-    #[inline(always)]
-    fn prefetch(self, index: usize, hash: u64) {
-        if let Some(blocks) = self.get(index).and_then(|filter| Blocks::<_, 1>::new(filter.memory.array())) {
-            blocks.prefetch(1, hash.into(), 0);
-        }
     }
 
     fn check(self, index: usize, key: &[u8]) -> Result<bool, Error> {
