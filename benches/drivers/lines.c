@@ -5,7 +5,7 @@
 
 #include "driver.h"
 
-enum { HUGE_PAGE = 2 << 20, AHEAD = 192, CACHED = 8 << 20 };
+enum { HUGE_PAGE = 2 << 20, AHEAD = 192, CACHED = 1 << 20 };
 
 struct lines {
   uint8_t *start;

@@ -28,6 +28,8 @@ pub fn draw(svg: &Path, [title, x_name, y_name]: [&str; 3], lines: &[Line]) -> R
         let values = lines.iter().flat_map(|line| &line.1).map(axis);
         (values.clone().fold(f64::MAX, f64::min) * 0.9..values.fold(0.0, f64::max) * headroom).log_scale()
     };
+    // The legend stands above the lines.
+    let headroom = 1.2_f64.powi(lines.len() as i32);
     let area = SVGBackend::new(svg, (900, 480)).into_drawing_area();
     area.fill(&WHITE)?;
     let mut chart = ChartBuilder::on(&area)
@@ -35,7 +37,7 @@ pub fn draw(svg: &Path, [title, x_name, y_name]: [&str; 3], lines: &[Line]) -> R
         .margin(16)
         .x_label_area_size(44)
         .y_label_area_size(56)
-        .build_cartesian_2d(range(|point| point.0, 1.1), range(|point| point.1, 2.0))?;
+        .build_cartesian_2d(range(|point| point.0, 1.1), range(|point| point.1, headroom))?;
     let label =
         |&value: &f64| if value < 1e4 { format!("{}", (value * 1e3).round() / 1e3) } else { format!("{value:.0e}") };
     let mut mesh = chart.configure_mesh();
