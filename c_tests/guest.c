@@ -70,31 +70,34 @@ static sigjmp_buf landing;
 static void jump(int number) { siglongjmp(landing, number); }
 static void *add_once(void *unused) { return add_some(), unused; }
 
-static void a_jump_out_of_an_add_blocks_nothing(void) {
-  filter = holding(BLOOMX_CLASSIC, 1000, 0, 0);
+/* An add faults on these pages of the array and jumps away. Another thread's add must still finish. */
+static void jump_out_and_add_again(void *pages, size_t len) {
   on_a_stack_of(1 << 20, NULL);
-  CHECK(signal(SIGSEGV, jump) != SIG_ERR && signal(SIGBUS, jump) != SIG_ERR);
-  filter.bf = mmap(NULL, filter.bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (!sigsetjmp(landing, 1)) add_some();
-  CHECK(mprotect(filter.bf, filter.bytes, PROT_READ | PROT_WRITE) == 0);
+  CHECK(signal(SIGSEGV, jump) != SIG_ERR && signal(SIGBUS, jump) != SIG_ERR && mprotect(pages, len, PROT_READ) == 0);
+  if (!sigsetjmp(landing, 1)) {
+    add_some();
+    CHECK(!"the add did not fault");
+  }
+  CHECK(mprotect(pages, len, PROT_READ | PROT_WRITE) == 0);
   on_a_stack_of(1 << 20, add_once);
   CHECK(holds_range(&filter, 0, 10));
+}
+
+static void a_jump_out_of_an_add_blocks_nothing(void) {
+  filter = holding(BLOOMX_CLASSIC, 1000, 0, 0);
+  filter.bf = mmap(NULL, filter.bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  jump_out_and_add_again(filter.bf, filter.bytes);
 }
 
 /* In the library's own array, an add takes a turn. This one never gives it back. */
 static void a_jump_out_of_a_turn_blocks_nothing(int in_a_sandbox) {
   size_t page = sysconf(_SC_PAGESIZE);
   filter = holding(BLOOMX_CLASSIC, 10000000, 0, 0);
-  unsigned char *pages = filter.bf + page - (uintptr_t)filter.bf % page;
-  on_a_stack_of(1 << 20, NULL);
+  (void)in_a_sandbox;
 #ifdef SYS_membarrier
   if (in_a_sandbox) bar(SYS_membarrier, EPERM);
 #endif
-  CHECK(signal(SIGSEGV, jump) != SIG_ERR && signal(SIGBUS, jump) != SIG_ERR && mprotect(pages, filter.bytes - 2 * page, PROT_READ) == 0);
-  if (!sigsetjmp(landing, 1)) add_some(), _exit(2 + in_a_sandbox);
-  CHECK(mprotect(pages, filter.bytes - 2 * page, PROT_READ | PROT_WRITE) == 0);
-  on_a_stack_of(1 << 20, add_once);
-  CHECK(holds_range(&filter, 0, 10));
+  jump_out_and_add_again(filter.bf + page - (uintptr_t)filter.bf % page, filter.bytes - 2 * page);
 }
 
 /* Counts the array alone: the size of the process would include an emulator's tables. */

@@ -38,7 +38,7 @@ impl<'a, S: Copy> Bits<'a, S> {
         self.count
     }
 
-    /// Taken before the first load: its locked instruction would hold up the cache misses after it.
+    /// An add takes it before it looks at any bit, so that a bit which it sees missing stays so.
     #[inline(always)]
     pub fn turn(self) -> Turn
     where
@@ -158,7 +158,8 @@ impl<'a, S: Stores, L: Lanes> EightBits<'a, S, L> {
     pub fn set_but_one(&self, isa: impl Isa<Lanes = L>, turn: &Turn, spared: &mut Option<Bit<'a, S>>) {
         let spilled = Spilled([self.offsets.to_array(), self.numbers.to_array()]);
         let Spilled([offsets, numbers]) = opaque_ref(&spilled);
-        // Later bits need no look, but locked ORs would then wait for their cache lines one by one.
+        // Once a bit is spared, the rest need no look. Without a turn the look stays: it fetches the cache
+        // lines at once, where locked ORs would wait for them one by one.
         let present = if spared.is_some() && turn.is_held() {
             0
         } else {

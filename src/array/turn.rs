@@ -1,8 +1,8 @@
 //! Spares a classic array's writers the locked instructions, for as long as no two of them overlap.
 //!
 //! A classic add sets 7 to 50 scattered bits, and on Zen 5 a locked OR takes 5 ns. So a writer takes
-//! the array's turn with one locked instruction, and then ORs plainly. The first time that two writers meet, the turns
-//! close for the rest of the filter's life, and all ORs are locked.
+//! the array's turn with one locked instruction, and then ORs plainly. The first time that two writers
+//! meet, the turns close for the rest of the filter's life, and all ORs are locked.
 //!
 //! Closing does not depend on the holder, which may have been suspended, or have jumped out of a signal
 //! handler. Plain ORs come after a test that the turns are open, and the kernel skips them if the thread
@@ -21,7 +21,7 @@ const OPEN: u8 = 0;
 const CLOSING: u8 = 1;
 const CLOSED: u8 = 2;
 
-/// About 70 µs on Zen, in which a holder that is running finishes a chunk of a batch.
+/// About 100 µs on Zen 5, in which a holder that is running finishes a chunk of a batch.
 const SPINS: u32 = 1 << 12;
 /// About a second.
 const PAUSES: u32 = 4000;

@@ -81,6 +81,7 @@ pub unsafe fn call<C: Call>(handle: *const bloom, buffer: *const c_void, len: c_
             let tag = |kind, flags| Tag::new(kind, Version::Two, flags);
             macro_rules! try_tag {
                 ($tag:expr) => {
+                    // LLVM would test the classic tag last. This saves that kind 4 instructions, and costs counting 6.
                     if opaque_ref(handle).ready == $tag.0 {
                         return with_tag::<C>(handle, $tag, buffer, len);
                     }

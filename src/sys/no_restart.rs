@@ -9,10 +9,14 @@ impl Restartable {
         None
     }
 
+    /// # Safety
+    /// No value exists to call it on.
     pub unsafe fn or_if_zero<const N: usize>(&self, _: &AtomicU8, _: *mut u8, _: &[[u32; N]; 2]) -> bool {
         match *self {}
     }
 
+    /// # Safety
+    /// No value exists to call it on.
     pub unsafe fn or_vector(&self, _: *mut u8, _: [u32; 8]) -> bool {
         match *self {}
     }

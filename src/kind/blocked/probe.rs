@@ -67,16 +67,7 @@ impl<S: Copy> Probe<S> for Blocks<'_, S, 1> {
     {
         isa.compactly(
             #[inline(always)]
-            move || {
-                insert(
-                    isa,
-                    self,
-                    None,
-                    rounds,
-                    #[inline(always)]
-                    |round| (hash.word(round), mask(isa, hash.word(round))),
-                )
-            },
+            move || insert_hash(isa, self, None, rounds, hash),
         )
     }
 
@@ -103,14 +94,7 @@ impl<S: Copy> Probe<S> for Blocks<'_, S, 1> {
         let thread = thread.as_ref();
         if rounds == 2 {
             for (hash, answer) in hashes.iter().zip(answers) {
-                *answer = insert(
-                    isa,
-                    self,
-                    thread,
-                    2,
-                    #[inline(always)]
-                    |round| (hash.word(round), mask(isa, hash.word(round))),
-                );
+                *answer = insert_hash(isa, self, thread, 2, hash);
             }
             return;
         }
@@ -135,6 +119,24 @@ fn two_masks<I: Isa>(isa: I, words: &[u64; 2]) -> I::TwoKeys {
         isa.splat_low_halves(words),
         #[inline(always)]
         |lanes| isa.join(lanes, lanes),
+    )
+}
+
+#[inline(always)]
+fn insert_hash(
+    isa: impl Isa,
+    blocks: Blocks<'_, impl Stores, 1>,
+    thread: Option<&Restartable>,
+    rounds: u32,
+    hash: Hash,
+) -> bool {
+    insert(
+        isa,
+        blocks,
+        thread,
+        rounds,
+        #[inline(always)]
+        |round| (hash.word(round), mask(isa, hash.word(round))),
     )
 }
 

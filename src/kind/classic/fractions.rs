@@ -15,8 +15,8 @@ use core::num::NonZeroU64;
 use super::stride::Stride;
 use crate::array::{Bit, Bits, Stores, Turn};
 use crate::hash::{Hash, Hashes};
-use crate::kind::Probe;
 use crate::kind::rounds::{self, Rounds};
+use crate::kind::{Add, Operation, Probe};
 use crate::simd::{Isa, dispatch, opaque};
 
 /// `a + i * b` stays below this, so a larger array behaves like one of this size.
@@ -120,10 +120,12 @@ impl<S: Copy> Probe<S> for Fractions<'_, S> {
     where
         S: Stores,
     {
+        if !S::ATOMIC {
+            return Add.each(isa, self, hashes, keys, answers);
+        }
         let turn = &self.0.turn();
         for (hash, answer) in keys.iter().zip(answers) {
             *answer = match Stride::new(isa, self.0) {
-                _ if !S::ATOMIC => self.insert(isa, hashes, hash),
                 Some(stride) => {
                     // The remainders of `a` and `b` pick the same bits as they do.
                     let [first, step] = [hash.first, hash.step].map(|fraction| self.bit(fraction).number());

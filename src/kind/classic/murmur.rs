@@ -113,9 +113,9 @@ pub fn both_of_medium(isa: impl Isa, key: &[u8]) -> [u32; 2] {
     let OnOnePage(premixed) = &mut OnOnePage([0; _]);
     let words = key.as_chunks().0;
     let Some(last_start @ ..=24) = words.len().checked_sub(8) else { return impossible([0; 2]) };
-    // Vectors past the end are the last one again, so that the length costs no branch here.
+    // Vectors past the end are the last one again, so that the length costs only one branch here.
     for start in [0, 8, 16, 24] {
-        // Half of them do for most keys, and are 20 instructions fewer.
+        // Keys under 68 bytes need only two, which saves 20 instructions.
         if start == 16 && last_start <= 8 {
             break;
         }

@@ -72,6 +72,7 @@ impl<S: Copy> Probe<S> for Stride<'_, S> {
         }
         // Where half of the keys are present, a mispredicted stop costs more than six further bits.
         let stop_early = hashes > 14;
+        // Without a stop this runs only once, so it overwrites no answer.
         while !walk.is_at_last_group() {
             present = self.next(isa, &mut walk).all_set(isa);
             if stop_early && !present {
@@ -86,10 +87,11 @@ impl<S: Copy> Probe<S> for Stride<'_, S> {
     where
         S: Stores,
     {
-        let (mut walk, turn) = (self.walk(hashes, hash), &self.0.turn());
+        let turn = &self.0.turn();
         if S::ATOMIC {
             return self.insert_atomically(isa, turn, hashes, hash);
         }
+        let mut walk = self.walk(hashes, hash);
         if hashes <= 8 {
             return self.next(isa, &mut walk).set(isa, turn, true);
         }

@@ -1,5 +1,20 @@
 //! What Linux has beyond POSIX.
 
+/// The address of a symbol, or null where the C library lacks it. Stable Rust cannot declare a weak one.
+#[cfg(x86_vectors)]
+macro_rules! weak_symbol {
+    ($name:literal) => {{
+        let address;
+        core::arch::asm!(
+            concat!(".weak ", $name),
+            concat!("mov {}, [rip + ", $name, "@GOTPCREL]"),
+            out(reg) address,
+            options(pure, readonly, nostack, preserves_flags),
+        );
+        address
+    }};
+}
+
 mod lock;
 #[cfg(restartable)]
 pub mod restart;
@@ -21,18 +36,11 @@ use crate::sys::path::Path;
 /// Only glibc 2.32 and later tell, and only x86 gains from it.
 #[inline(always)]
 pub fn process_has_one_thread() -> bool {
-    // SAFETY: a weak symbol is null where the C library lacks it; stable Rust cannot declare one.
-    // glibc clears this `char` before a second thread starts.
+    // SAFETY: glibc clears this `char` before a second thread starts.
     #[cfg(x86_vectors)]
     unsafe {
         use crate::sys::atomic::{AtomicU8, Ordering::Relaxed};
-        let flag: *const AtomicU8;
-        core::arch::asm!(
-            ".weak __libc_single_threaded",
-            "mov {}, [rip + __libc_single_threaded@GOTPCREL]",
-            out(reg) flag,
-            options(pure, readonly, nostack, preserves_flags),
-        );
+        let flag: *const AtomicU8 = weak_symbol!("__libc_single_threaded");
         flag.as_ref().is_some_and(|flag| flag.load(Relaxed) != 0)
     }
     #[cfg(not(x86_vectors))]

@@ -51,16 +51,10 @@ macro_rules! sequence {
 impl Restartable {
     #[inline(always)]
     pub fn this_thread() -> Option<Self> {
-        let (offset, cpu): (*const isize, i32);
-        // SAFETY: a weak symbol is null where glibc lacks it. Otherwise each thread has the struct,
-        // with a negative CPU unless it is registered.
+        let cpu: i32;
+        // SAFETY: where glibc has the symbol, each thread has the struct, with a negative CPU unless it is registered.
         unsafe {
-            asm!(
-                ".weak __rseq_offset",
-                "mov {}, [rip + __rseq_offset@GOTPCREL]",
-                out(reg) offset,
-                options(pure, readonly, nostack, preserves_flags),
-            );
+            let offset: *const isize = weak_symbol!("__rseq_offset");
             let offset = *offset.as_ref()?;
             asm!("mov {:e}, fs:[{} + {}]", out(reg) cpu, in(reg) offset, const CPU_ID, options(readonly, nostack, preserves_flags));
             (cpu >= 0).then(|| Self { offset, not_send: core::marker::PhantomData })
