@@ -9,17 +9,14 @@ fn main() {
         println!("cargo::error=libbloom-rs needs a little-endian target: libbloom sets other bits on a big-endian one");
     }
     let has_vectors = |arch, feature| has("ARCH", arch) && has("FEATURE", feature) && has("POINTER_WIDTH", "64");
-    let x86_vectors = has_vectors("x86_64", "sse2");
     // The variable lets Linux test what macOS and the BSDs run.
     let linux_extras = has("OS", "linux") && env::var_os("BLOOM_PLAIN_POSIX").is_none();
     for (name, holds) in [
-        ("x86_vectors", x86_vectors),
+        ("x86_vectors", has_vectors("x86_64", "sse2")),
         ("arm_vectors", has_vectors("aarch64", "neon")),
         // There are files, and a C library.
         ("hosted", has("FAMILY", "unix") || has("FAMILY", "windows")),
         ("linux_extras", linux_extras),
-        // The C library may register restartable sequences.
-        ("restartable", x86_vectors && linux_extras && has("ENV", "gnu")),
     ] {
         println!("cargo::rustc-check-cfg=cfg({name})");
         if holds {

@@ -8,6 +8,7 @@
 #endif
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,6 +50,16 @@ static inline int has_linux_extras(void) {
   return !getenv("BLOOM_PLAIN_POSIX");
 #endif
   return 0;
+}
+
+/* How often a case runs. `make test-long` sets the variable. */
+static inline int repeats(int usually, int in_a_long_run) { return getenv("BLOOM_LONG") ? in_a_long_run : usually; }
+
+/* Returns once two threads or processes have called it. */
+static inline void meet(int *arrived) {
+  int mine = __atomic_fetch_add(arrived, 1, __ATOMIC_SEQ_CST);
+  for (int spins = 0; __atomic_load_n(arrived, __ATOMIC_SEQ_CST) <= (mine | 1); spins++)
+    if (spins > 1000) sched_yield();
 }
 
 /* Where the fields of a classic file lie. */

@@ -3,7 +3,8 @@
 
 #include <signal.h>
 
-enum { KILLS = 200, ENTRIES = 300000 };
+enum { ENTRIES = 300000 };
+#define KILLS repeats(24, 200)
 
 static void kill_while_saving(struct bloom filters[2], uint64_t *random) {
   int started[2];

@@ -33,7 +33,10 @@ static struct library open_library(const char *path) {
   return library;
 }
 
-static int same_fields(const struct bloom *a, const struct bloom *b) { return memcmp(a, b, offsetof(struct bloom, bf)) == 0; }
+/* All but `bf`, and the padding after `hashes`, which depends on `bf`. */
+static int same_fields(const struct bloom *a, const struct bloom *b) {
+  return memcmp(a, b, offsetof(struct bloom, hashes) + 1) == 0 && memcmp(&a->error, &b->error, offsetof(struct bloom, bf) - offsetof(struct bloom, error)) == 0;
+}
 
 static int same_filters(const struct bloom *a, const struct bloom *b) { return same_fields(a, b) && memcmp(a->bf, b->bf, a->bytes) == 0; }
 

@@ -115,6 +115,7 @@ static void assert_read_only(struct bloom *view, struct bloom *original) {
   CHECK(holds_range(view, 0, 1000) && bloom_save(view, "again") == 0 && same_files("file", "again"));
   CHECK(bloom_add(view, "key", 3) == -1 && bloom_reset(view) == 1 && bloom_merge(view, original) == -1);
   CHECK(bloomx_add_many(view, "key", 3, 1, NULL) == BLOOMX_EREADONLY && bloomx_remove(view, "key", 3) == BLOOMX_EREADONLY);
+  CHECK(bloomx_set_single_writer(view, 1) == BLOOMX_EREADONLY && bloomx_set_single_writer(NULL, 1) == BLOOMX_ENULL);
   CHECK(bloomx_intersect(view, original) == BLOOMX_EREADONLY && bloomx_intersect(original, view) == 0);
   CHECK(bloomx_copy(&copy, view) == 0 && bloom_add(&copy, "key", 3) >= 0);
   bloom_free(&copy);

@@ -60,7 +60,7 @@ static void a_child_can_add_however_it_was_forked(void) {
   pthread_t thread;
   filter = holding(BLOOMX_CLASSIC, 1000000, 0, 0);
   CHECK(pthread_atfork(NULL, NULL, add_some) == 0 && pthread_create(&thread, NULL, keep_adding, NULL) == 0);
-  for (int round = 0; round < 40; round++) {
+  for (int round = 0; round < repeats(10, 40); round++) {
     if ((round % 2 ? fork() : fork_without_handlers()) == 0) alarm(5), add_some(), _exit(0);
     wait_for_child();
   }
@@ -89,14 +89,9 @@ static void a_jump_out_of_an_add_blocks_nothing(void) {
   jump_out_and_add_again(filter.bf, filter.bytes);
 }
 
-/* In the library's own array, an add takes a turn. This one never gives it back. */
-static void a_jump_out_of_a_turn_blocks_nothing(int in_a_sandbox) {
+static void a_jump_out_of_an_add_to_our_own_array_blocks_nothing(void) {
   size_t page = sysconf(_SC_PAGESIZE);
   filter = holding(BLOOMX_CLASSIC, 10000000, 0, 0);
-  (void)in_a_sandbox;
-#ifdef SYS_membarrier
-  if (in_a_sandbox) bar(SYS_membarrier, EPERM);
-#endif
   jump_out_and_add_again(filter.bf + page - (uintptr_t)filter.bf % page, filter.bytes - 2 * page);
 }
 
@@ -133,7 +128,7 @@ int main(void) {
   for (int i = 0; i < 4; i++) ISOLATED(a_present_key_writes_nothing(i / 2 ? 7 : 20, i % 2));
   ISOLATED(a_child_can_add_however_it_was_forked());
   ISOLATED(a_jump_out_of_an_add_blocks_nothing());
-  for (int i = 0; i < 2; i++) ISOLATED(a_jump_out_of_a_turn_blocks_nothing(i));
+  ISOLATED(a_jump_out_of_an_add_to_our_own_array_blocks_nothing());
   ISOLATED(a_sparse_filter_stays_small());
   ISOLATED(any_ready_is_ready());
   ISOLATED(trap_float_errors(); CHECK(bloom_init2(&filter, 1000, 0) == 1 && bloom_init2(&filter, 1000, -1) == 1));

@@ -5,7 +5,8 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-enum { ENTRIES = 400000, KILLS = 200, WORKERS = 4 };
+enum { ENTRIES = 400000, WORKERS = 4 };
+#define KILLS repeats(30, 200)
 
 static struct bloomx_params params_of(uint32_t kind) { return (struct bloomx_params){.kind = kind, .entries = ENTRIES, .error = 0.01}; }
 
@@ -56,6 +57,7 @@ static void snapshots_and_refusals(uint32_t kind) {
   others[0].entries *= 2, others[1].seed = 1, others[2].error = 1e-6;
   CHECK(bloomx_open(&live, "live", NULL) == BLOOMX_ESYSTEM && errno == ENOENT && bloomx_open(&live, "live", &params) == 0);
   CHECK(status_of("live").st_blocks * 512 >= status_of("live").st_size);
+  CHECK(bloomx_set_single_writer(&live, 1) == BLOOMX_EKIND);
   add_range(&live, 0, 1000);
   for (size_t i = 0; i < COUNT(others); i++) CHECK(bloomx_open(&other, "live", &others[i]) == BLOOMX_EMISMATCH);
   CHECK(bloomx_save(&live, "live") == BLOOMX_ESYSTEM && errno == EBUSY && bloom_save(&live, "snapshot") == 0);

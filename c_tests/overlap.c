@@ -1,4 +1,4 @@
-/* The protocols between writers hold wherever one call interrupts another. */
+/* The rules between threads hold wherever one call interrupts another. */
 #include "overlap.h"
 
 #include <pthread.h>
@@ -19,14 +19,12 @@ static struct bloom tiny(uint32_t kind, uint32_t hashes) {
   return made;
 }
 
-/* Each step takes a signal, so a long call is interrupted ever more thinly. */
-static void no_key_is_lost(uint32_t kind, uint32_t hashes, void (*write)(void), long thinning) {
+static void no_key_is_lost(uint32_t kind, uint32_t hashes, void (*write)(void)) {
   filter = tiny(kind, hashes), other = tiny(kind, hashes);
+  /* A promise that was taken back must leave no trace. */
+  CHECK(bloomx_set_single_writer(&filter, 1) == 0 && bloomx_set_single_writer(&filter, 0) == 0);
   add_range(&other, key, key + 1);
-  long steps = 0;
-  for (; bloom_reset(&filter) == 0 && overlap(steps, write, add_crowd); steps += 1 + steps / thinning)
-    CHECK(holds_range(&filter, 0, CROWD) && holds_range(&filter, key, key + 1));
-  CHECK(steps > 30);
+  OVERLAP(write, add_crowd, holds_range(&filter, 0, CROWD) && holds_range(&filter, key, key + 1));
   bloom_free(&filter), bloom_free(&other);
 }
 
@@ -37,8 +35,8 @@ static void remove_second(void) { answers[1] = bloomx_remove(&filter, &key, size
 static void one_of_two_removals_succeeds(uint32_t hashes) {
   filter = tiny(BLOOMX_COUNTING, hashes);
   add_range(&filter, 0, 3);
-  for (long steps = 0; add_key(), overlap(steps, remove_first, remove_second); steps++)
-    CHECK(answers[0] + answers[1] == 1 && holds_range(&filter, 0, 3) && bloom_check(&filter, &key, sizeof key) == 0);
+  add_key();
+  OVERLAP(remove_first, remove_second, answers[0] + answers[1] == 1 && holds_range(&filter, 0, 3) && bloom_check(&filter, &key, sizeof key) == 0);
   bloom_free(&filter);
 }
 
@@ -59,12 +57,9 @@ static void drop_the_crowd(void) { CHECK(bloomx_intersect(&filter, &only_key) ==
 static void a_count_that_moves_is_never_missed(uint64_t crowd, void (*move)(void)) {
   filter = tiny(BLOOMX_COUNTING, 16), only_key = tiny(BLOOMX_COUNTING, 16);
   add_range(&only_key, key, key + 1);
-  for (long steps = 0, copying = 0; copying < 2; steps += 1 + copying * steps / 12) {
-    bloom_reset(&filter), add_range(&filter, 0, crowd), add_key();
-    if (!overlap(steps, copying ? serialize : check_key, move)) steps = 0, copying++;
-    else CHECK(copying ? bloomx_view(&other, stored, sizeof stored) == 0 && holds_range(&other, key, key + 1) : answers[0] == 1);
-    bloom_free(&other);
-  }
+  add_range(&filter, 0, crowd), add_key();
+  OVERLAP(check_key, move, answers[0] == 1);
+  OVERLAP(serialize, move, bloomx_view(&other, stored, sizeof stored) == 0 && holds_range(&other, key, key + 1));
   bloom_free(&filter), bloom_free(&only_key);
 }
 
@@ -73,8 +68,8 @@ static void add_second(void) { answers[1] = bloom_add(&filter, &key, sizeof key)
 
 static void one_of_two_adds_is_new(uint32_t kind, uint32_t hashes) {
   filter = tiny(kind, hashes);
-  for (long steps = 0; bloom_reset(&filter), add_range(&filter, 0, 8), overlap(steps, add_first, add_second); steps++)
-    CHECK(answers[0] + answers[1] == 1);
+  add_range(&filter, 0, 8);
+  OVERLAP(add_first, add_second, answers[0] + answers[1] == 1);
   bloom_free(&filter);
 }
 
@@ -91,15 +86,11 @@ static void one_of_two_adds_is_new_across_generations(uint32_t kind, uint64_t en
     bloom_free(&filter);
     if (grows) break;
   }
-  for (long steps = 0, more = 1; more; steps += 1 + steps / 300) {
-    CHECK(bloomx_copy(&filter, &start) == 0);
-    /* A window may tell neither: one that sees the key in the generation before renews it. */
-    more = overlap(steps, add_first, add_then_second) && steps < 700;
-    CHECK(!more || answers[0] + answers[1] == 1 || (kind == BLOOMX_WINDOW && answers[0] && answers[1]));
-    CHECK(holds_range(&filter, key, key + 1) && (!more || holds_range(&filter, 5000, 5003)));
-    bloom_free(&filter);
-  }
-  bloom_free(&start);
+  filter = start;
+  /* A window may tell neither: one that sees the key in the generation before renews it. */
+  OVERLAP(add_first, add_then_second,
+          (answers[0] + answers[1] == 1 || (kind == BLOOMX_WINDOW && answers[0] && answers[1])) && holds_range(&filter, key, key + 1) && holds_range(&filter, 5000, 5003));
+  bloom_free(&filter);
 }
 
 static void advance(void) { CHECK(bloomx_advance(&filter) == 0); }
@@ -108,22 +99,28 @@ static void advance_and_renew(void) { advance(), add_key(); }
 /* A helper that resumes late must not clear a block that is in use again. */
 static void a_late_clear_costs_no_key(void) {
   CHECK(bloomx_init_window(&filter, 10, 0.01) == 0);
-  for (long steps = 0, more = 1; more; steps++) {
-    add_key(), advance(), advance(), advance();
-    more = overlap(steps, advance, advance_and_renew);
-    CHECK(!more || holds_range(&filter, key, key + 1));
-  }
+  add_key(), advance(), advance(), advance();
+  OVERLAP(advance, advance_and_renew, holds_range(&filter, key, key + 1));
   bloom_free(&filter);
 }
 
-static void all_protocols(void) {
-  for (uint32_t hashes = 16; hashes <= 128; hashes *= 2) one_of_two_removals_succeeds(hashes);
+static void writers_lose_no_key(uint32_t kind) {
+  for (uint32_t hashes = 8; hashes <= 16; hashes += 8) no_key_is_lost(kind, hashes, add_key);
+  no_key_is_lost(kind, 8, merge_other), no_key_is_lost(kind, 8, add_batch);
+}
+
+static void readers_miss_no_count(void) {
   for (uint64_t crowd = 0; crowd < 4; crowd++) a_count_that_moves_is_never_missed(crowd, move_the_count);
   a_count_that_moves_is_never_missed(100, drop_the_crowd);
-  EACH_KIND(kind) for (uint32_t hashes = 8; hashes <= 16; hashes += 8) {
-    no_key_is_lost(kind, hashes, add_key, 1000);
-    if (hashes == 8) no_key_is_lost(kind, hashes, merge_other, 30), no_key_is_lost(kind, hashes, add_batch, 8);
-  }
+}
+
+static void check_crowd(void) { CHECK(holds_range(&filter, 0, CROWD)); }
+
+static void a_handler_may_check_during_a_write(uint32_t kind) {
+  filter = holding(kind, 1000, 0, 0);
+  add_crowd();
+  OVERLAP(add_key, check_crowd, holds_range(&filter, key, key + 1));
+  bloom_free(&filter);
 }
 
 static void *idle(void *unused) { return unused; }
@@ -131,10 +128,15 @@ static void *idle(void *unused) { return unused; }
 int main(void) {
   pthread_t thread;
   if (!can_overlap()) return 0;
-  /* With one thread the writes are plain, and the second call is a real signal handler. */
-  all_protocols();
+  /* With one thread the stores are plain, and the second call is a real signal handler. */
+  writers_lose_no_key(BLOOMX_CLASSIC), readers_miss_no_count();
+  EVERY_KIND(kind) a_handler_may_check_during_a_write(kind);
+
+  /* From here on, the second call stands for another thread. */
   CHECK(pthread_create(&thread, NULL, idle, NULL) == 0 && pthread_join(thread, NULL) == 0);
-  all_protocols();
+  EACH_KIND(kind) writers_lose_no_key(kind);
+  readers_miss_no_count();
+  for (uint32_t hashes = 16; hashes <= 128; hashes *= 2) one_of_two_removals_succeeds(hashes);
   one_of_two_adds_is_new_across_generations(BLOOMX_GROWING, 1);
   one_of_two_adds_is_new_across_generations(BLOOMX_WINDOW, 8);
   a_late_clear_costs_no_key();

@@ -19,14 +19,23 @@
 #define SYS_renameat2 316
 #endif
 
-/* From now on, system call `number` fails with `error`. The structs are those of <linux/filter.h>. */
-static inline void bar(long number, int error) {
-  struct { uint16_t code; uint8_t if_true, if_false; uint32_t value; } steps[] = {
-      {0x20, 0, 0, 0}, {0x15, 0, 1, (uint32_t)number}, {0x06, 0, 0, 0x50000u | (uint32_t)error}, {0x06, 0, 0, 0x7fff0000}};
-  struct { unsigned short count; void *steps; } program = {COUNT(steps), steps};
+#define ALLOW 0x7fff0000u
+#define KILL_PROCESS 0x80000000u
+#define FAIL_WITH(error) (0x50000u | (uint32_t)(error))
+
+/* From now on, this thread's system calls get one of two actions. The structs are those of <linux/filter.h>. */
+static inline void filter_calls(const long *listed, size_t count, uint32_t if_listed, uint32_t otherwise) {
+  struct step { uint16_t code; uint8_t if_true, if_false; uint32_t value; } steps[64] = {{0x20, 0, 0, 0}};
+  for (size_t i = 0; i < count; i++) steps[1 + i] = (struct step){0x15, count - i, 0, (uint32_t)listed[i]};
+  steps[1 + count] = (struct step){0x06, 0, 0, otherwise}, steps[2 + count] = (struct step){0x06, 0, 0, if_listed};
+  struct { unsigned short count; void *steps; } program = {3 + count, steps};
   if (getenv("UNDER_VALGRIND") || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_SECCOMP, 2, &program, 0, 0))
     _exit(skipped("no seccomp here"));
 }
+
+static inline void bar(long number, int error) { filter_calls(&number, 1, FAIL_WITH(error), ALLOW); }
+
+static inline void kill_on_any_call_but_exit(void) { filter_calls((long[]){SYS_exit, SYS_exit_group}, 2, ALLOW, KILL_PROCESS); }
 #endif
 
 static inline int files_in(const char *path) {

@@ -13,13 +13,6 @@ static struct bloom shared;
 static uint64_t added;
 static int stop;
 
-/* Returns once two have come. */
-static void meet(int *arrived) {
-  int mine = __atomic_fetch_add(arrived, 1, __ATOMIC_SEQ_CST);
-  for (int spins = 0; __atomic_load_n(arrived, __ATOMIC_SEQ_CST) <= (mine | 1); spins++)
-    if (spins > 1000) sched_yield();
-}
-
 static int threads_arrived;
 
 static void *add_second_half(void *unused) {
@@ -86,37 +79,13 @@ static void add_batches(uint64_t first, uint64_t end) {
   }
 }
 
-static void *add_batches_until_stopped(void *unused) {
-  for (; !__atomic_load_n(&stop, __ATOMIC_RELAXED); sched_yield()) add_batches(0, 5000), __atomic_store_n(&added, 1, __ATOMIC_RELEASE);
-  return unused;
-}
-
-/* The only writer's batches have plain stores. Neither a second thread nor a child may wait for ever. */
-static void a_second_writer_joins_a_sole_one(void) {
-  for (int round = 0; round < ROUNDS / 3; round++) {
-    pthread_t thread;
-    shared = holding(BLOOMX_COUNTING, 1000, 0, 0);
-    added = stop = 0;
-    CHECK(pthread_create(&thread, NULL, add_batches_until_stopped, NULL) == 0);
-    while (!__atomic_load_n(&added, __ATOMIC_ACQUIRE)) sched_yield();
-#ifndef _WIN32
-    if (in_child()) alarm(60), add_range(&shared, 0, 1), _exit(0);
-    wait_for_child();
-#endif
-    add_range(&shared, 0, 1);
-    __atomic_store_n(&stop, 1, __ATOMIC_RELAXED);
-    CHECK(pthread_join(thread, NULL) == 0);
-    bloom_free(&shared);
-  }
-}
-
 static void *add_in_batches(void *unused) {
   __atomic_store_n(&added, 1, __ATOMIC_RELEASE);
   add_batches(0, 20 * KEYS);
   return unused;
 }
 
-static void a_sole_writer_costs_a_second_no_key(void) {
+static void batches_cost_a_second_writer_no_key(void) {
   for (int round = 0; round < ROUNDS / 3; round++) {
     pthread_t thread;
     shared = holding(BLOOMX_BLOCKED, 30 * KEYS, 0, 0);
@@ -128,6 +97,25 @@ static void a_sole_writer_costs_a_second_no_key(void) {
     CHECK(pthread_join(thread, NULL) == 0 && holds_range(&shared, 0, 22 * KEYS));
     bloom_free(&shared);
   }
+}
+
+static void *add_under_the_promise(void *unused) {
+  for (uint64_t key = KEYS; key < 20 * KEYS; key += 1000) add_batches(key, key + 500), add_range(&shared, key + 500, key + 1000);
+  __atomic_store_n(&stop, 1, __ATOMIC_RELEASE);
+  return unused;
+}
+
+/* The filter comes from a file, as that of a program that has no init line to change. */
+static void checks_run_beside_a_promised_writer(uint32_t kind) {
+  pthread_t thread;
+  struct bloom made = holding(kind, 20 * KEYS, 0, KEYS);
+  CHECK(bloom_save(&made, "file") == 0 && bloom_load(&shared, "file") == 0 && bloomx_set_single_writer(&shared, 1) == 0);
+  stop = 0;
+  CHECK(pthread_create(&thread, NULL, add_under_the_promise, NULL) == 0);
+  for (; !__atomic_load_n(&stop, __ATOMIC_ACQUIRE); sched_yield()) CHECK(holds_range(&shared, 0, KEYS));
+  CHECK(pthread_join(thread, NULL) == 0 && holds_range(&shared, 0, 20 * KEYS));
+  CHECK(bloomx_set_single_writer(&shared, 0) == 0 && shared.ready == made.ready);
+  bloom_free(&shared), bloom_free(&made);
 }
 
 static int told_new;
@@ -196,8 +184,7 @@ int main(void) {
 #endif
   EVERY_KIND(kind) if (kind != BLOOMX_COUNTING) one_thread_is_told_new(kind);
   EACH_KIND(kind) saves_and_forks_beside_a_writer(kind);
-  EVERY_KIND(kind) two_threads_add(kind);
-  a_second_writer_joins_a_sole_one();
-  a_sole_writer_costs_a_second_no_key();
+  EVERY_KIND(kind) two_threads_add(kind), checks_run_beside_a_promised_writer(kind);
+  batches_cost_a_second_writer_no_key();
   return 0;
 }

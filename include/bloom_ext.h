@@ -6,7 +6,7 @@
  * Conventions of every call below:
  *   - The filter comes first.
  *   - A negative return is one of the BLOOMX_E codes. Unless stated, success is 0.
- *   - On an error nothing has changed.
+ *   - On an error no filter and no struct has changed. A failed save may leave a file that loads refuse.
  *   - Every pointer is checked for NULL. A key or buffer of length 0 may be NULL.
  *   - A call that makes a filter overwrites the struct without freeing it. End with `bloom_free`.
  *   - Calls on one filter may overlap in any number of threads, except those that make or free it.
@@ -71,8 +71,7 @@
 #define BLOOMX_WINDOW 4
 
 /**
- * A flag: the caller promises that no two writes overlap, so writes skip the atomics. Checks may
- * still run beside a write. The flag is not stored in files or copies.
+ * A flag: the filter starts with the promise of `bloomx_set_single_writer`.
  */
 #define BLOOMX_SINGLE_WRITER 1
 
@@ -326,6 +325,16 @@ int bloomx_init_in(struct bloom *bloom,
 int bloomx_attach(struct bloom *bloom,
                   void *memory,
                   size_t size);
+
+/**
+ * Gives or takes back the promise that no two writes overlap, be they in threads or in processes. While it
+ * stands, writes skip the atomics, and checks may still run beside them. Breaking it loses keys.
+ *
+ * No other call on the filter may overlap this one. The promise lies in the struct, so files, `bloomx_copy`
+ * and earlier copies of the struct lack it. A filter that lives in its file gives BLOOMX_EKIND.
+ */
+int bloomx_set_single_writer(struct bloom *bloom,
+                             int promised);
 
 /**
  * `bloom_save`, with a code that names the cause.

@@ -1,11 +1,14 @@
 //! The types that Rust programs use as keys.
 
-use core::marker::PhantomData;
 use core::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use arrayvec::ArrayVec;
 
-use crate::batch::{self, Hasher, Keys, Packed};
+use crate::array::Slice;
+use crate::batch::Keys;
+
+/// How many keys are turned into bytes at a time. Their slices lie on the stack.
+pub const CHUNK: usize = 256;
 
 /// A value that stands for a string of bytes. C finds the same key by the same bytes.
 ///
@@ -39,10 +42,13 @@ pub trait Key<Via = ByValue>: Sized {
     /// The bytes that are hashed.
     fn key_bytes(&self) -> impl AsRef<[u8]>;
 
+    /// Shows `visit` all keys in order, in one or more batches. The program's own code runs only between those.
     #[doc(hidden)]
-    #[inline(always)]
-    fn batch(keys: &[Self]) -> impl Keys {
-        Converted(keys, PhantomData)
+    fn in_batches(keys: &[Self], mut visit: impl FnMut(Keys<'_>)) {
+        for keys in keys.chunks(CHUNK) {
+            let bytes: ArrayVec<_, CHUNK> = keys.iter().map(Self::key_bytes).collect();
+            visit(Keys::Listed(&bytes.iter().map(|bytes| Slice::of(bytes.as_ref())).collect::<ArrayVec<_, CHUNK>>()));
+        }
     }
 }
 
@@ -58,13 +64,14 @@ impl<T: AsRef<[u8]>> Key<ByAsRef> for T {
         self.as_ref()
     }
 
-    #[inline(always)]
-    fn batch(keys: &[Self]) -> impl Keys {
-        keys
+    fn in_batches(keys: &[Self], mut visit: impl FnMut(Keys<'_>)) {
+        for keys in keys.chunks(CHUNK) {
+            visit(Keys::Listed(&keys.iter().map(|key| Slice::of(key.as_ref())).collect::<ArrayVec<_, CHUNK>>()));
+        }
     }
 }
 
-/// A blanket for references would claim `&[1, 2]` and `&str` too, and spoil their inference.
+/// A blanket implementation for references would claim `&[1, 2]` and `&str` too, and spoil their inference.
 macro_rules! by_value {
     ($type:ty, |$key:ident| $bytes:expr $(, $batch:item)?) => {
         impl Key for $type {
@@ -89,7 +96,9 @@ macro_rules! by_value {
 /// Every target is little-endian, so a slice of these is already its keys back to back.
 macro_rules! integers {
     ($($type:ty),*) => {$(
-        by_value!($type, |key| key.to_le_bytes(), fn batch(keys: &[Self]) -> impl Keys { Packed::of(keys) });
+        by_value!($type, |key| key.to_le_bytes(), fn in_batches(keys: &[Self], mut visit: impl FnMut(Keys<'_>)) {
+            visit(Keys::of_values(keys));
+        });
     )*};
 }
 
@@ -102,43 +111,3 @@ by_value!(IpAddr, |key| match key {
     IpAddr::V4(address) => ArrayVec::from_iter(address.octets()),
     IpAddr::V6(address) => ArrayVec::from(address.octets()),
 });
-
-/// Keys whose bytes must be made first.
-struct Converted<'a, K, Via>(&'a [K], PhantomData<Via>);
-
-impl<K, Via> Clone for Converted<'_, K, Via> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<K, Via> Copy for Converted<'_, K, Via> {}
-
-impl<K: Key<Via>, Via> Keys for Converted<'_, K, Via> {
-    const IS_INERT: bool = false;
-
-    #[inline(always)]
-    fn count(self) -> usize {
-        self.0.len()
-    }
-
-    #[inline(always)]
-    fn part(self, first: usize, count: usize) -> Self {
-        Self(batch::part(self.0, first, count), PhantomData)
-    }
-
-    #[inline(always)]
-    fn each(self, mut visit: impl FnMut(&[u8])) {
-        self.0.iter().for_each(|key| visit(key.key_bytes().as_ref()));
-    }
-
-    fn hash_all(self, hasher: impl Hasher, firsts: &mut [u64], steps: &mut [u64]) {
-        const AT_ONCE: usize = 64;
-        for (keys, (firsts, steps)) in
-            self.0.chunks(AT_ONCE).zip(firsts.chunks_mut(AT_ONCE).zip(steps.chunks_mut(AT_ONCE)))
-        {
-            let bytes: ArrayVec<_, AT_ONCE> = keys.iter().map(K::key_bytes).collect();
-            bytes.as_slice().hash_all(hasher, firsts, steps);
-        }
-    }
-}

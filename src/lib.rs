@@ -29,20 +29,20 @@ mod error;
 #[cfg(feature = "capi")]
 mod ffi;
 mod filter;
-mod format;
 mod hash;
 mod key;
 mod kind;
 mod plan;
 mod simd;
+mod storage;
 mod sys;
 
 pub use array::{ReadOnly, Writable};
 pub use error::Error;
-pub use filter::{Filter, OwnedFilter, Stats, View};
+pub use filter::{Filter, OwnedFilter, Params, Stats, View};
 pub use key::{ByAsRef, ByValue, Key};
 pub use kind::classic::murmurhash2;
-pub use plan::{Kind, Params, Plan};
+pub use plan::{Kind, Plan};
 pub use simd::instruction_set;
 
 /// Runs the Rust snippets of the manual as tests.

@@ -11,7 +11,7 @@ use common::in_project;
 
 /// As in `c_tests/instructions.c`.
 const KEYS: u64 = 1024;
-const MOST_RISE: f64 = 1.15;
+const MOST_RISE: f64 = 1.02;
 
 #[test]
 #[ignore = "needs valgrind, and x86-64 with AVX2"]
@@ -37,8 +37,9 @@ fn no_call_takes_many_more_instructions_than_recorded() {
     }
     let recorded = fs::read_to_string(path).unwrap();
     assert_eq!(recorded.lines().count(), counts.len());
-    for ((name, count), line) in counts.into_iter().zip(recorded.lines()) {
+    let rises = counts.into_iter().zip(recorded.lines()).filter_map(|((name, count), line)| {
         let before: f64 = line.strip_prefix(&format!("{name}: ")).unwrap().parse().unwrap();
-        assert!(count as f64 <= before * MOST_RISE, "{name}: {count} instructions, up from {before}");
-    }
+        (count as f64 > before * MOST_RISE + 1.0).then(|| format!("{name}: {count}, up from {before}"))
+    });
+    assert_eq!(rises.collect::<Vec<_>>(), [""; 0]);
 }

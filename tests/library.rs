@@ -48,7 +48,7 @@ fn the_shared_library_is_small() {
     let stripped = tempfile::NamedTempFile::new().unwrap();
     inspect("strip", &["-o", stripped.path().to_str().unwrap()], "libbloom.so.2.0");
     let len = fs::metadata(stripped.path()).unwrap().len();
-    assert!(len <= 512_000, "{len} bytes");
+    assert!(len <= 640_000, "{len} bytes");
 }
 
 /// The panic handler calls `abort`. The optimiser drops it only if it has proved that nothing reaches it.

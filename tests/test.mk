@@ -5,14 +5,15 @@ LIBBLOOM ?= $(BUILD)/debian/libbloom.so.2.0
 FUZZ_SECONDS ?= 600
 
 CARGO_TEST = MAKEFLAGS= BLOOM_BUILD="$$(mkdir -p "$(BUILD)" && cd "$(BUILD)" && pwd)" $(CARGO) test --no-fail-fast --locked --features serde
+ISA_FREE := $(addprefix --skip ,crash scarcity guest_saves live)
 # These depend on the instruction set, and so run again on each lower one.
-KERNEL_TESTS := --lib $(addprefix --test ,batch counting generations version1 formats sets threads c_programs) -- --skip crash --skip scarcity --skip guest_saves
+KERNEL_TESTS := --lib $(addprefix --test ,batch counting generations version1 formats sets threads c_programs) -- $(ISA_FREE)
 LOWER_ISAS := $(if $(findstring x86_64,$(MACHINE)),avx2) portable
 # scarcity.c has its own malloc, the guests leave their filters to exit, and valgrind would slow
 # crash.c until no kill hit a save.
 VALGRIND := UNDER_VALGRIND=1 valgrind --quiet --error-exitcode=99 --leak-check=full --errors-for-leak-kinds=definite --fair-sched=yes
 
-.PHONY: test test-mpi test-instructions record-instructions test-differential test-long test-consumers test-shadowsocks headers lint fuzz
+.PHONY: test test-repeats test-mpi test-instructions record-instructions test-differential test-long test-consumers test-shadowsocks headers lint fuzz
 
 test: all
 	$(CARGO_TEST)
@@ -20,7 +21,7 @@ test: all
 
 test-differential: all $(LIBBLOOM)
 	LIBBLOOM=$(abspath $(LIBBLOOM)) $(CARGO_TEST) --test differential -- --ignored
-	BLOOM_RUNNER="$(VALGRIND)" $(CARGO_TEST) --test c_programs -- --skip crash --skip scarcity --skip guest --skip live
+	BLOOM_RUNNER="$(VALGRIND)" $(CARGO_TEST) --test c_programs -- --skip crash --skip scarcity --skip guest --skip live --skip no_system_call
 
 test-instructions: all
 	$(CARGO_TEST) --test instructions -- --ignored
@@ -28,7 +29,11 @@ test-instructions: all
 record-instructions:
 	BLOOM_RECORD=1 $(MAKE) test-instructions
 
-test-long:
+# The C programs with all their repeats, on each instruction set. It is the part of test-long that CI runs.
+test-repeats: all
+	$(foreach isa,best $(LOWER_ISAS),BLOOM_LONG=1 BLOOM_ISA=$(isa) $(CARGO_TEST) --test c_programs $(if $(filter-out best,$(isa)),-- $(ISA_FREE)) &&) true
+
+test-long: test-repeats
 	$(CARGO_TEST) --release --test accuracy --test counting --test generations --test structured_keys --test sets --test storage -- --ignored --nocapture --test-threads 2
 
 test-mpi: $(BUILD)/libbloom.a

@@ -1,18 +1,18 @@
 //! Arrays that join a filter after it was made. They form a list, newest first, which only grows
 //! and ends with the filter. So readers need no lock.
 
-use crate::sys::atomic::AtomicPtr;
-use crate::sys::atomic::Ordering::{Acquire, Relaxed, SeqCst};
 use core::hint::assert_unchecked;
 use core::marker::PhantomData;
 use core::ptr::{NonNull, null_mut, with_exposed_provenance_mut};
 
 use zerocopy::{Immutable, IntoBytes};
 
-use super::frame::TAIL_BYTES;
-use super::memory::{FRAME_BYTES, release_framed};
+use super::frame::{FRAME_BYTES, TAIL_BYTES};
+use super::heap::release_framed;
 use super::{Array, Frame, Heap, Stores};
 use crate::simd::VECTOR_BYTES;
+use crate::sys::atomic::AtomicPtr;
+use crate::sys::atomic::Ordering::{Acquire, Relaxed, SeqCst};
 
 /// The first word of a frame on the heap: the newest annex.
 ///
@@ -20,7 +20,7 @@ use crate::simd::VECTOR_BYTES;
 /// `array` is framed, on the heap, and outlives `'a`.
 #[inline(always)]
 unsafe fn link<'a>(array: NonNull<u8>) -> &'a AtomicPtr<u8> {
-    // SAFETY: the caller's promise. The word is aligned, and `put_frame` has initialised it.
+    // SAFETY: the frame outlives `'a`. Its first word is aligned, and `put_frame` has initialised it.
     unsafe { array.sub(FRAME_BYTES).cast().as_ref() }
 }
 
@@ -43,8 +43,7 @@ impl<'a, S> Iterator for Annexes<'a, S> {
     #[inline(always)]
     fn next(&mut self) -> Option<Array<'a, S>> {
         let start = self.0?;
-        // SAFETY: `Chunks::push` gave it this header, checked its length and made it writable. Its
-        // filter outlives `'a`.
+        // SAFETY: `Chunks::push` gave this writable array its header and checked its length. Its filter outlives `'a`.
         unsafe {
             let Header { previous, len } = start.sub(TAIL_BYTES + size_of::<Header>()).cast().read();
             assert_unchecked(is_annex_len(len));
@@ -54,7 +53,7 @@ impl<'a, S> Iterator for Annexes<'a, S> {
     }
 }
 
-/// More than a cache line of whole vectors. Known to hold, it saves a lookup six instructions an annex.
+/// An annex is whole vectors, and more than a cache line. Telling LLVM so saves a lookup six instructions an annex.
 #[inline(always)]
 fn is_annex_len(len: usize) -> bool {
     (len > 2 * VECTOR_BYTES) & len.is_multiple_of(VECTOR_BYTES)
@@ -71,12 +70,12 @@ pub struct Chunks<'a, S> {
 impl<'a, S: Copy> Chunks<'a, S> {
     #[inline(always)]
     pub fn new(own: Array<'a, S>, frame: Frame<'a>) -> Self {
-        // SAFETY: that is what `heap_array` gives.
+        // SAFETY: `heap_array` gives only a framed array on the heap, which outlives `'a`.
         let list = frame.heap_array().map(|array| unsafe { link(array) });
         Self { annexes: Annexes(None, PhantomData), own: Some(own), list }.now()
     }
 
-    /// With the annexes that have joined since.
+    /// Reads the list again, to include the annexes that have joined meanwhile.
     #[inline(always)]
     pub fn now(self) -> Self {
         Self { annexes: Annexes(self.list.and_then(|list| NonNull::new(list.load(SeqCst))), PhantomData), ..self }
@@ -97,14 +96,14 @@ impl<'a, S: Copy> Iterator for Chunks<'a, S> {
 }
 
 impl<S: Stores> Chunks<'_, S> {
-    /// Makes a full, framed `annex` the newest, unless another has joined since that moment.
+    /// Makes a full, framed `annex` the newest. If another has joined since `self` was read, it drops this one.
     pub fn push(self, annex: Heap) {
         let (Some(list), true) = (self.list, annex.is_framed() && is_annex_len(annex.len())) else { return };
-        let previous = self.annexes.0.map_or(null_mut(), NonNull::as_ptr);
-        let header = Header { previous: previous.expose_provenance(), len: annex.len() };
-        let annex = annex.into_memory(header.as_bytes());
-        if list.compare_exchange(previous, annex.start().as_ptr(), SeqCst, Relaxed).is_ok() {
-            core::mem::forget(annex);
+        let (previous, len) = (self.annexes.0.map_or(null_mut(), NonNull::as_ptr), annex.len());
+        let (start, _) = annex.finish(Header { previous: previous.expose_provenance(), len }.as_bytes());
+        if list.compare_exchange(previous, start.as_ptr(), SeqCst, Relaxed).is_err() {
+            // SAFETY: the annex is framed, and no other thread has seen it.
+            unsafe { release_framed(start, len) }
         }
     }
 }
@@ -112,7 +111,7 @@ impl<S: Stores> Chunks<'_, S> {
 /// # Safety
 /// As for [`link`]; and the annexes are not used again.
 pub(super) unsafe fn release_annexes(array: NonNull<u8>) {
-    // SAFETY: the caller's promise. Each header is read before its annex goes.
+    // SAFETY: each annex is from `push`, nobody uses it any more, and its header is read before it goes.
     unsafe {
         Annexes::<()>(NonNull::new(link(array).load(Acquire)), PhantomData)
             .for_each(|annex| release_framed(annex.start, annex.len));

@@ -1,13 +1,13 @@
 //! An array seen as single bits.
 
-use crate::sys::atomic::AtomicU8;
-use crate::sys::atomic::Ordering::{AcqRel, Relaxed};
 use core::marker::PhantomData;
 use core::num::NonZeroU64;
 use core::ptr::NonNull;
 
-use super::{Array, Stores, Turn, fastrange};
+use super::{Array, Stores, fastrange};
 use crate::simd::{Isa, Lanes, Shifts, opaque_ref, prefetch, shared};
+use crate::sys::atomic::AtomicU8;
+use crate::sys::atomic::Ordering::{AcqRel, Relaxed};
 
 /// The first `count` bits of an array.
 #[derive(Clone, Copy)]
@@ -21,11 +21,8 @@ impl<'a, S: Copy> Bits<'a, S> {
     /// `None` unless the array has `count` bits and that is at least one.
     #[inline(always)]
     pub fn new(array: Array<'a, S>, count: u64) -> Option<Self> {
-        (count > 0 && (count - 1) / 8 < array.len as u64).then_some(Self {
-            start: array.start,
-            count,
-            array: PhantomData,
-        })
+        let fits = count > 0 && (count - 1) / 8 < array.len as u64;
+        fits.then_some(Self { start: array.start, count, array: PhantomData })
     }
 
     #[inline(always)]
@@ -38,28 +35,19 @@ impl<'a, S: Copy> Bits<'a, S> {
         self.count
     }
 
-    /// An add takes it before it looks at any bit, so that a bit which it sees missing stays so.
-    #[inline(always)]
-    pub fn turn(self) -> Turn
-    where
-        S: Stores,
-    {
-        Turn::at::<S>(self.start)
-    }
-
     /// The bit that lies `fraction / 2^64` of the way through the array.
     #[inline(always)]
     pub fn pick(self, fraction: u64) -> Bit<'a, S> {
         Bit { start: self.start, number: fastrange(fraction, self.count), array: PhantomData }
     }
 
-    /// The bits with these numbers; one past the end would count as the last. The lanes before the
-    /// last `count` must repeat one of those.
+    /// The bits `(first + i * step) % count`, for each `i` below `len`, which is at most 8. `first` is below
+    /// 2^40, and the array has under 2^32 bits. With other arguments it gives wrong bits, which are still in the array.
     #[inline(always)]
-    pub fn eight<I: Isa>(self, isa: I, numbers: I::Lanes, count: usize) -> EightBits<'a, S, I::Lanes> {
-        let numbers = numbers.min(isa.splat((self.count - 1) as u32));
+    pub fn progression<I: Isa>(self, isa: I, first: u64, step: u32, len: usize) -> EightBits<'a, S, I::Lanes> {
+        let numbers = isa.remainders(first, step, len, (self.count - 1) as u32);
         let (offsets, masks) = (numbers.shr(isa.splat(3)), isa.splat(1).shl(numbers.and(isa.splat(7))));
-        EightBits { start: self.start, numbers, offsets, masks, count, array: PhantomData }
+        EightBits { start: self.start, offsets, masks, len, array: PhantomData }
     }
 }
 
@@ -88,7 +76,7 @@ impl<'a, S: Copy> Bit<'a, S> {
         prefetch(self.byte().as_ptr());
     }
 
-    /// The bit comes as the lowest of a byte, so that several combine with one AND each.
+    /// Returns a byte whose lowest bit is this one, so that several bits combine with one AND each.
     #[inline(always)]
     pub fn get(self) -> u8 {
         self.byte().load(Relaxed).rotate_right(self.number as u32)
@@ -102,38 +90,29 @@ impl<S: Stores> Bit<'_, S> {
     }
 
     #[inline(always)]
-    fn set_in_turn(self, turn: &Turn) -> bool {
-        // SAFETY: the byte is in the array, which is writable.
-        unsafe { turn.or_plainly(NonNull::from(self.byte()).cast(), &[[0], [self.mask().into()]]) }
+    pub fn set(self) {
+        // SAFETY: the byte is in the array, and `Stores` means that the array is writable.
+        unsafe { shared::or_byte(self.start.as_ptr(), (self.number / 8) as usize, self.mask(), S::ATOMIC) }
     }
 
+    /// Sets the bit atomically, and returns whether it was set already.
     #[inline(always)]
-    pub fn set(self, turn: &Turn) {
-        if !self.set_in_turn(turn) {
-            // SAFETY: the byte is in the array, which is writable.
-            unsafe { or_byte::<S>(self.start, (self.number / 8) as usize, self.mask()) }
-        }
-    }
-
-    /// Sets a bit that this turn saw missing. Returns whether another writer has set it since.
-    #[inline(always)]
-    pub fn was_set_meanwhile(self, turn: &Turn) -> bool {
-        !self.set_in_turn(turn) && self.byte().fetch_or(self.mask(), AcqRel) & self.mask() != 0
+    pub fn test_and_set(self) -> bool {
+        self.byte().fetch_or(self.mask(), AcqRel) & self.mask() != 0
     }
 }
 
-/// Eight bits that lie in the array: the offsets of their bytes, and their masks.
+/// Up to eight bits that lie in the array: the offsets of their bytes, and their masks. They are in the last
+/// `len` lanes, and the others repeat one of them.
 pub struct EightBits<'a, S, L> {
     start: NonNull<u8>,
-    numbers: L,
     offsets: L,
     masks: L,
-    count: usize,
+    len: usize,
     array: PhantomData<Array<'a, S>>,
 }
 
-/// Lanes on the stack, from where each takes one instruction; out of a register it takes two or
-/// three. `opaque_ref` keeps them there, and saves a call 12 to 24 instructions.
+/// Lanes on the stack, from where each takes one instruction. Out of a register it takes two or three.
 #[repr(align(32))]
 struct Spilled<const N: usize>([[u32; 8]; N]);
 
@@ -141,78 +120,28 @@ impl<S, L: Lanes> EightBits<'_, S, L> {
     #[inline(always)]
     pub fn all_set(&self, isa: impl Isa<Lanes = L>) -> bool {
         let spilled = Spilled([self.offsets.to_array()]);
-        self.missing(isa, &opaque_ref(&spilled).0[0]).is_zero()
-    }
-
-    /// Loads the bytes one by one, which is faster than a hardware gather.
-    #[inline(always)]
-    fn missing(&self, isa: impl Isa<Lanes = L>, offsets: &[u32; 8]) -> L {
-        // SAFETY: the offsets are `self.offsets`, which are in the array.
-        self.masks.without(unsafe { isa.gather_bytes(self.start.as_ptr(), offsets, self.count) })
+        // SAFETY: `Isa::remainders` keeps each bit's number below the count of the array.
+        let bytes = unsafe { isa.gather_bytes(self.start.as_ptr(), &opaque_ref(&spilled).0[0], self.len) };
+        self.masks.without(bytes).is_zero()
     }
 }
 
-impl<'a, S: Stores, L: Lanes> EightBits<'a, S, L> {
-    /// Sets the bits if any is missing, except for `spared`. If that is `None`, the first missing one becomes it.
+impl<S: Stores, L: Lanes> EightBits<'_, S, L> {
+    /// Returns true and writes nothing if the key's earlier bits were `present`, and these are too.
     #[inline(always)]
-    pub fn set_but_one(&self, isa: impl Isa<Lanes = L>, turn: &Turn, spared: &mut Option<Bit<'a, S>>) {
-        let spilled = Spilled([self.offsets.to_array(), self.numbers.to_array()]);
-        let Spilled([offsets, numbers]) = opaque_ref(&spilled);
-        // Once a bit is spared, the rest need no look. Without a turn the look stays: it fetches the cache
-        // lines at once, where locked ORs would wait for them one by one.
-        let present = if spared.is_some() && turn.is_held() {
-            0
-        } else {
-            self.missing(isa, offsets).eq(isa.splat(0)).byte_signs()
-        };
-        if present != u32::MAX {
-            let first = Bit {
-                start: self.start,
-                number: numbers[present.trailing_ones() as usize / 4 % 8].into(),
-                array: PhantomData,
-            };
-            let is_spared = self.numbers.eq(isa.splat(spared.get_or_insert(first).number as u32));
-            // ORs of nothing cost less than a mispredicted loop over the missing bits.
-            Self { masks: self.masks.without(is_spared), ..*self }.set(isa, turn, false);
-        }
-    }
-
-    /// With `look_first`, it returns true and writes nothing if all were set.
-    #[inline(always)]
-    pub fn set(&self, isa: impl Isa<Lanes = L>, turn: &Turn, look_first: bool) -> bool {
-        let spilled = Spilled([self.offsets.to_array(), self.masks.to_array()]);
-        let Spilled(lanes @ [offsets, masks]) = opaque_ref(&spilled);
-        if look_first && self.missing(isa, offsets).is_zero() {
+    pub fn set_unless_present(&self, isa: impl Isa<Lanes = L>, present: bool) -> bool {
+        if present && self.all_set(isa) {
             return true;
         }
-        // SAFETY: the offsets are in the array, which is writable.
-        if unsafe { turn.or_plainly(self.start, lanes) } {
-            return false;
+        let spilled = Spilled([self.offsets.to_array(), self.masks.to_array()]);
+        let Spilled([offsets, masks]) = opaque_ref(&spilled);
+        for lane in (0..8).rev() {
+            // SAFETY: the byte is in the array as above, and `Stores` means that the array is writable.
+            unsafe { shared::or_byte(self.start.as_ptr(), offsets[lane] as usize, masks[lane] as u8, S::ATOMIC) }
+            if lane == 4 && self.len <= 4 {
+                break;
+            }
         }
-        macro_rules! unrolled {
-            ($($lane:literal)*) => {$(
-                // SAFETY: the offsets are in the array, which is writable.
-                unsafe { or_byte::<S>(self.start, offsets[$lane] as usize, masks[$lane] as u8) }
-                if self.count == 8 - $lane {
-                    return false;
-                }
-            )*};
-        }
-        unrolled!(7 6 5 4 3 2 1 0);
         false
-    }
-}
-
-/// # Safety
-/// The byte is valid for writes.
-#[inline(always)]
-unsafe fn or_byte<S: Stores>(start: NonNull<u8>, offset: usize, mask: u8) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        if S::ATOMIC {
-            start.add(offset).cast::<AtomicU8>().as_ref().fetch_or(mask, AcqRel);
-        } else {
-            shared::or_byte(start.as_ptr(), offset, mask);
-        }
     }
 }

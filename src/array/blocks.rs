@@ -3,10 +3,9 @@
 use core::marker::PhantomData;
 use core::ptr::NonNull;
 
-use super::{Array, Atomic, BitOr, Combine, Stores, fastrange};
+use super::{Array, Atomic, Stores, fastrange};
 use crate::error::impossible;
 use crate::simd::{Isa, Lanes, VECTOR_BYTES, prefetch, shared};
-use crate::sys::Restartable;
 
 /// Blocks of `VECTORS` vectors. A 64-bit word picks one, so no index can be out of bounds.
 #[derive(Clone, Copy)]
@@ -44,6 +43,12 @@ impl<'a, S: Copy, const VECTORS: usize> Blocks<'a, S, VECTORS> {
         Block(unsafe { Vector::at(self.0.start.add(index.min(self.count() - 1) * Self::BYTES)) })
     }
 
+    /// Starts to fetch the block that `word` picks. Any address in it will do, which saves rounding.
+    #[inline(always)]
+    pub fn prefetch_block(self, word: u64) {
+        prefetch(self.0.start.as_ptr().wrapping_add(fastrange(word, self.0.len as u64) as usize));
+    }
+
     #[inline(always)]
     pub fn pick(self, word: u64) -> Block<'a, S, VECTORS> {
         let offset = fastrange(word, self.0.len as u64) as usize & !(Self::BYTES - 1);
@@ -67,14 +72,14 @@ pub struct Block<'a, S, const VECTORS: usize>(pub(super) Vector<'a, S>);
 impl<'a, S, const VECTORS: usize> Block<'a, S, VECTORS> {
     #[inline(always)]
     pub fn vector(self, index: usize) -> Vector<'a, S> {
-        // SAFETY: that is in the block.
+        // SAFETY: the index is taken modulo the size of the block.
         unsafe { Vector::at(self.0.start.add(index % VECTORS * VECTOR_BYTES)) }
     }
 
-    /// One of its 64-bit words, read before all that follows.
+    /// Reads one of its 64-bit words, with acquire ordering.
     #[inline(always)]
     pub fn word(&self, index: usize) -> u64 {
-        // SAFETY: that is in the block.
+        // SAFETY: the index is taken modulo the size of the block.
         unsafe { shared::load_acquire(self.0.start.as_ptr().add(index % (4 * VECTORS) * 8)) }
     }
 }
@@ -92,7 +97,7 @@ impl<S: Copy> Block<'_, S, 2> {
 }
 
 impl<'a, S: Stores, const VECTORS: usize> Block<'a, S, VECTORS> {
-    /// Atomic stores are always right, and rare paths need no second copy for plain ones.
+    /// See [`Array::atomic`].
     #[inline(always)]
     pub fn atomic(self) -> Block<'a, Atomic, VECTORS> {
         Block(Vector { start: self.0.start, array: PhantomData })
@@ -160,14 +165,14 @@ impl<S> Vector<'_, S> {
 
     #[inline(always)]
     pub fn load<I: Isa>(&self, isa: I) -> I::Lanes {
-        // SAFETY: see `at`.
+        // SAFETY: the 32 bytes lie in an array, as `at` requires.
         unsafe { isa.load(self.start.as_ptr()) }
     }
 
     /// One of its eight lanes.
     #[inline(always)]
     pub fn lane(&self, index: usize) -> u32 {
-        // SAFETY: see `at`.
+        // SAFETY: the 32 bytes lie in an array, as `at` requires.
         unsafe { shared::load_lane(self.start.as_ptr(), index % 8) }
     }
 
@@ -178,7 +183,7 @@ impl<S> Vector<'_, S> {
         if cfg!(x86_vectors) {
             return self.load(isa);
         }
-        // SAFETY: see `at`.
+        // SAFETY: the 32 bytes lie in an array, as `at` requires.
         let words: [u64; 4] =
             core::array::from_fn(|word| unsafe { shared::load_acquire(self.start.as_ptr().add(8 * word)) });
         isa.lanes(zerocopy::transmute!(words))
@@ -186,29 +191,29 @@ impl<S> Vector<'_, S> {
 }
 
 impl<S: Stores> Vector<'_, S> {
-    /// [`Vector::update`] with [`BitOr`]. With `thread`, plain stores take one instruction for the vector and not four.
+    /// Sets `bits` in a vector that was loaded as `seen`, and lacked one of them. Returns false if
+    /// another writer has set the last missing bit meanwhile.
     #[inline(always)]
-    pub fn set_bits<I: Isa>(&self, isa: I, thread: Option<&Restartable>, seen: I::Lanes, bits: I::Lanes) -> bool {
-        if let Some(thread) = thread.filter(|_| !S::ATOMIC && !isa.is_portable())
-            // SAFETY: see `at`. Only x86 has a `Restartable`, and there all but portable code has AVX2.
-            && unsafe { thread.or_vector(self.start.as_ptr(), bits.to_array()) }
-        {
-            return true;
+    pub fn set_bits<I: Isa>(&self, isa: I, seen: I::Lanes, bits: I::Lanes) -> bool {
+        if S::ATOMIC {
+            return self.combine::<true, I>(isa, seen, bits);
         }
-        self.update(isa, seen, BitOr, bits)
+        // SAFETY: the 32 bytes lie in a writable array, as `at` and `Stores` require.
+        unsafe { isa.store(self.start.as_ptr(), seen.or(bits)) };
+        true
     }
 
-    /// Combines `theirs` into a vector that was loaded as `seen`. Atomic stores go piece by piece. The
+    /// ORs or ANDs `theirs` into a vector that was loaded as `seen`. Atomic stores go piece by piece. The
     /// result is false if another writer got to the last piece first, and left nothing there to change.
     #[inline(always)]
-    pub fn update<I: Isa, C: Combine>(&self, isa: I, seen: I::Lanes, rule: C, theirs: I::Lanes) -> bool {
+    pub fn combine<const OR: bool, I: Isa>(&self, isa: I, seen: I::Lanes, theirs: I::Lanes) -> bool {
         let start = self.start.as_ptr();
-        if let (false, Some(is_or)) = (S::ATOMIC, C::IS_OR) {
-            // SAFETY: see `at`.
-            unsafe { shared::combine_words(start, &zerocopy::transmute!(theirs.to_array()), is_or) };
+        if !S::ATOMIC {
+            // SAFETY: the 32 bytes lie in a writable array, as `at` and `Stores` require.
+            unsafe { shared::combine_words(start, &zerocopy::transmute!(theirs.to_array()), OR) };
             return true;
         }
-        let wanted = rule.apply(isa, seen, theirs);
+        let wanted = if OR { seen.or(theirs) } else { seen.and(theirs) };
         if !start.addr().is_multiple_of(VECTOR_BYTES) {
             return impossible(false);
         }
@@ -216,13 +221,13 @@ impl<S: Stores> Vector<'_, S> {
         for piece in 0..I::Lanes::PIECES {
             let (mut old, mut new) = (seen, wanted);
             while old.differs(new, piece) {
-                // SAFETY: see `at`; the alignment was checked.
+                // SAFETY: the 32 bytes lie in a writable array, and their alignment was checked.
                 changed = unsafe { old.exchange(new, start, piece) };
                 if changed {
                     break;
                 }
                 old = self.load(isa);
-                new = rule.apply(isa, old, theirs);
+                new = if OR { old.or(theirs) } else { old.and(theirs) };
             }
         }
         changed

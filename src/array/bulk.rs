@@ -1,11 +1,11 @@
 //! Passes over a whole array. All of them go from its start to its end.
 
-use crate::sys::atomic::AtomicU8;
-use crate::sys::atomic::Ordering::{AcqRel, Relaxed};
 use core::mem::MaybeUninit;
 
-use super::{Array, ReadOnly, Stores, Vector};
-use crate::simd::{Isa, Lanes, VECTOR_BYTES, dispatch, prefetch, shared};
+use super::{Array, Stores, Vector};
+use crate::simd::{Lanes, VECTOR_BYTES, dispatch, prefetch, shared};
+use crate::sys::atomic::AtomicU8;
+use crate::sys::atomic::Ordering::{AcqRel, Relaxed};
 
 impl<'a, S: Copy> Array<'a, S> {
     /// The whole groups of `N` vectors.
@@ -66,59 +66,27 @@ impl<S: Stores> Array<'_, S> {
         // SAFETY: the array is writable.
         unsafe { shared::clear(self.start.as_ptr(), self.len) }
     }
-}
 
-/// A way to make one array's bytes from two. It treats each byte by itself.
-pub trait Combine: Copy {
-    /// True for OR and false for AND, which have plain stores. Any other rule goes atomically.
-    const IS_OR: Option<bool> = None;
-
-    fn apply<I: Isa>(self, isa: I, ours: I::Lanes, theirs: I::Lanes) -> I::Lanes;
-}
-
-#[derive(Clone, Copy)]
-pub struct BitOr;
-
-impl Combine for BitOr {
-    const IS_OR: Option<bool> = Some(true);
-
-    #[inline(always)]
-    fn apply<I: Isa>(self, _: I, ours: I::Lanes, theirs: I::Lanes) -> I::Lanes {
-        ours.or(theirs)
-    }
-}
-
-#[derive(Clone, Copy)]
-pub struct BitAnd;
-
-impl Combine for BitAnd {
-    const IS_OR: Option<bool> = Some(false);
-
-    #[inline(always)]
-    fn apply<I: Isa>(self, _: I, ours: I::Lanes, theirs: I::Lanes) -> I::Lanes {
-        ours.and(theirs)
+    /// ORs `theirs`, which may be the very same array, into this one; or ANDs it.
+    pub fn combine(self, theirs: Array<'_>, or: bool) {
+        combine(self, theirs, or);
     }
 }
 
 dispatch! {
-    /// Combines `theirs`, which may be the very same array, into `ours`.
-    pub fn combine<S: Stores>(isa <= VECTOR, ours: Array<'_, S>, theirs: Array<'_, ReadOnly>, rule: impl Combine) {
+    fn combine[S: Stores](isa <= VECTOR, ours: Array<'_, S>, theirs: Array<'_>, or: bool) {
         // A classic array has any alignment, and atomics on a vector need that of its size.
         let head = ours.start.addr().get().wrapping_neg() % VECTOR_BYTES;
         let (our_rest, their_rest) = (ours.part(head, usize::MAX), theirs.part(head, usize::MAX));
         for ([ours], [theirs]) in our_rest.vectors().zip(their_rest.vectors()) {
-            ours.update(isa, ours.load(isa), rule, theirs.load(isa));
+            let (seen, theirs) = (ours.load(isa), theirs.load(isa));
+            if or { ours.combine::<true, _>(isa, seen, theirs) } else { ours.combine::<false, _>(isa, seen, theirs) };
         }
         for (ours, theirs) in [(ours.part(0, head), theirs), (our_rest.tail(), their_rest.tail())] {
             for (ours, theirs) in ours.cells().iter().zip(theirs.bytes()) {
-                let mut old = ours.load(Relaxed);
-                loop {
-                    let new = rule.apply(isa, isa.splat(old.into()), isa.splat(theirs.into())).to_array()[0] as u8;
-                    match if new == old { Ok(old) } else { ours.compare_exchange(old, new, AcqRel, Relaxed) } {
-                        Ok(_) => break,
-                        Err(now) => old = now,
-                    }
-                }
+                let change = |old| Some(if or { old | theirs } else { old & theirs }).filter(|&new| new != old);
+                // An error only says that there was nothing to change.
+                let _ = ours.fetch_update(AcqRel, Relaxed, change);
             }
         }
     }

@@ -1,19 +1,51 @@
-//! What lies in front of an array: the header of its file, without the checksums.
+//! The frame: what lies in front of an array in memory. It is the header of the filter's file, without
+//! the checksums, between a few words that only memory needs.
 //!
 //! ```text
-//! link to annexes | writers | ... fields and secrets | epoch: 4 bytes | 2 unused | how to free the block: 2 | array
+//! link to annexes | ... | header | epoch: 4 bytes | 2 unused | how to free the block: 2 | array
 //! ```
 
-use crate::sys::atomic::Ordering::{Acquire, Relaxed, SeqCst};
-use crate::sys::atomic::{AtomicU32, fence};
 use core::marker::PhantomData;
 use core::ptr::NonNull;
 
 use zerocopy::{FromBytes, Immutable, Unaligned};
 
+use crate::sys::atomic::Ordering::{Acquire, Relaxed, SeqCst};
+use crate::sys::atomic::{AtomicU32, fence};
+
+/// A framed array starts on a cache line, and has this much room in front of it.
+pub(super) const FRAME_BYTES: usize = 144;
 /// Where a file has its seal, a filter in memory has the last three fields above.
-pub const TAIL_BYTES: usize = 8;
+pub(super) const TAIL_BYTES: usize = 8;
+const LINE_BYTES: usize = 64;
 const CLAIMED: u32 = 1;
+
+/// How much a block needs, at any address, to hold an array of `len` bytes.
+pub fn footprint(len: usize, framed: bool) -> usize {
+    len.saturating_add(if framed { FRAME_BYTES + LINE_BYTES } else { 0 })
+}
+
+/// Where the array starts in a block at `base`. That is below 208, and so fits a byte.
+pub(super) fn array_offset(base: NonNull<u8>, framed: bool) -> usize {
+    if framed { FRAME_BYTES + base.addr().get().wrapping_add(FRAME_BYTES).wrapping_neg() % LINE_BYTES } else { 0 }
+}
+
+/// Writes the frame into a block, and returns the length of the header with its tail. `header` has no seal.
+///
+/// # Safety
+/// The block at `base` is writable, and has the footprint of a framed array.
+#[inline]
+pub(super) unsafe fn put_frame(base: NonNull<u8>, header: &[u8], has_own_pages: bool) -> usize {
+    let (offset, len) = (array_offset(base, true), header.len().min(FRAME_BYTES - 2 * TAIL_BYTES));
+    // SAFETY: the offset is at least `FRAME_BYTES`, so all three writes lie in the block.
+    unsafe {
+        base.add(offset - FRAME_BYTES).cast().write(0_u64);
+        let tail = base.add(offset - TAIL_BYTES);
+        tail.sub(len).copy_from_nonoverlapping(NonNull::from(header).cast(), len);
+        tail.cast().write([0, 0, 0, 0, 0, 0, has_own_pages.into(), offset as u8]);
+    }
+    len + TAIL_BYTES
+}
 
 #[derive(Clone, Copy)]
 pub struct Frame<'a> {

@@ -1,7 +1,5 @@
 //! An array seen as two halves of cache lines.
 
-use core::marker::PhantomData;
-
 use super::{Array, Block, ReadOnly, Vector, fastrange};
 
 const LINE_BYTES: usize = 64;
@@ -23,7 +21,7 @@ impl<'a, S: Copy> Halves<'a, S> {
 
     #[inline(always)]
     pub fn read_only(self) -> Halves<'a, ReadOnly> {
-        Halves(Array { start: self.0.start, len: self.0.len, stores: PhantomData })
+        Halves(self.0.retyped())
     }
 
     /// How many lines each half has.
@@ -60,8 +58,9 @@ impl<'a, S: Copy> Halves<'a, S> {
 
     #[inline(always)]
     fn wrapped(self, offset: usize) -> usize {
-        let (less, borrowed) = offset.overflowing_sub(self.0.len / 2);
-        core::hint::select_unpredictable(borrowed, offset, less)
+        // A mask and not a choice, which LLVM would turn into a branch that is mispredicted half of the time.
+        let less = offset.wrapping_sub(self.0.len / 2);
+        less.wrapping_add(self.0.len / 2 & (less.cast_signed() >> (usize::BITS - 1)).cast_unsigned())
     }
 
     #[inline(always)]

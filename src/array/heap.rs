@@ -4,8 +4,8 @@ use core::mem::{ManuallyDrop, MaybeUninit};
 use core::ptr::NonNull;
 use core::slice;
 
-use super::memory::{array_offset, put_frame};
-use super::{Array, Memory, Owner, Sharing, Writable, bulk, own_arrays};
+use super::frame::{array_offset, footprint, put_frame};
+use super::{Array, bulk};
 use crate::error::impossible;
 use crate::{Error, sys};
 
@@ -16,7 +16,9 @@ pub struct Heap {
     base: NonNull<u8>,
     len: usize,
     capacity: usize,
-    owner: Owner,
+    framed: bool,
+    /// Whether the block is a mapping, and not from `malloc`.
+    has_own_pages: bool,
 }
 
 impl Heap {
@@ -36,24 +38,21 @@ impl Heap {
     #[inline]
     fn allocate(capacity: usize, framed: bool, zeroed: bool) -> Result<Self, Error> {
         let size = block_size(capacity, framed)?;
-        let (base, owner) = match framed {
-            true if size >= HUGE_PAGE => (sys::map_zeroed(size)?, Owner::FramedPages),
-            true => (sys::allocate(size, zeroed)?, Owner::FramedHeap),
-            false => (sys::allocate(size, zeroed)?, Owner::Heap),
-        };
-        Ok(Self { base, len: 0, capacity, owner })
+        let has_own_pages = framed && size >= HUGE_PAGE;
+        let base = if has_own_pages { sys::map_zeroed(size) } else { sys::allocate(size, zeroed) }?;
+        Ok(Self { base, len: 0, capacity, framed, has_own_pages })
     }
 
     /// Only for an array that started under [`HUGE_PAGE`].
     pub fn grow(&mut self, capacity: usize) -> Result<(), Error> {
-        if self.owner == Owner::FramedPages {
+        if self.has_own_pages {
             return impossible(Err(Error::NoMemory));
         }
-        let (capacity, old_offset) = (capacity.max(self.capacity), array_offset(self.base, self.is_framed()));
+        let (capacity, old_offset) = (capacity.max(self.capacity), array_offset(self.base, self.framed));
         // SAFETY: `base` is ours, and stays valid if this fails.
-        self.base = unsafe { sys::reallocate(self.base, block_size(capacity, self.is_framed())?) }?;
+        self.base = unsafe { sys::reallocate(self.base, block_size(capacity, self.framed)?) }?;
         self.capacity = capacity;
-        if array_offset(self.base, self.is_framed()) != old_offset {
+        if array_offset(self.base, self.framed) != old_offset {
             // SAFETY: the footprint holds `len` bytes at either offset.
             unsafe { self.base.add(old_offset).copy_to(self.start(), self.len) };
         }
@@ -62,7 +61,7 @@ impl Heap {
 
     #[inline]
     pub(super) fn is_framed(&self) -> bool {
-        self.owner != Owner::Heap
+        self.framed
     }
 
     pub fn len(&self) -> usize {
@@ -99,46 +98,48 @@ impl Heap {
         Ok(count)
     }
 
-    /// For an array that is full. `header` is for the frame, if there is one: see [`put_frame`].
+    /// Writes the frame and gives up the block. Returns the array and the length of its header.
     #[inline]
-    pub fn into_memory(self, header: &[u8]) -> Memory<'static, Writable> {
+    pub(super) fn finish(self, header: &[u8]) -> (NonNull<u8>, usize) {
         let heap = ManuallyDrop::new(self);
-        debug_assert!(heap.is_framed() != header.is_empty() && heap.room() == 0);
-        if !heap.is_framed() {
-            own_arrays::remember(heap.base);
-        }
-        // SAFETY: the block has the footprint, and passes whole to the `Memory`.
-        unsafe {
-            let frame_len = if heap.is_framed() { put_frame(heap.base, header, heap.owner) } else { 0 };
-            Memory::from_raw(heap.start(), heap.len, frame_len, heap.owner, Sharing::Threads)
-        }
+        debug_assert!(heap.framed != header.is_empty() && heap.room() == 0);
+        // SAFETY: the block is ours, and was allocated with the footprint of a framed array.
+        (heap.start(), if heap.framed { unsafe { put_frame(heap.base, header, heap.has_own_pages) } } else { 0 })
     }
 
     #[inline]
     fn start(&self) -> NonNull<u8> {
         // SAFETY: the footprint leaves room for the offset.
-        unsafe { self.base.add(array_offset(self.base, self.is_framed())) }
+        unsafe { self.base.add(array_offset(self.base, self.framed)) }
     }
 }
 
 impl Drop for Heap {
     fn drop(&mut self) {
-        // SAFETY: `base` is ours, and came from where `owner` says.
-        unsafe { release(self.base, self.capacity, self.owner) }
+        // SAFETY: the block is ours, and nothing uses it afterwards.
+        unsafe { release(self.base, self.capacity, self.has_own_pages) }
     }
 }
 
 /// # Safety
-/// `base` is the block of a [`Heap`] with this capacity and owner, and is not used again.
-#[inline]
-pub(super) unsafe fn release(base: NonNull<u8>, capacity: usize, owner: Owner) {
-    // SAFETY: the caller's promise.
+/// `array` is from [`Heap::finish`], is framed and `len` bytes long, and is not used again.
+pub(super) unsafe fn release_framed(array: NonNull<u8>, len: usize) {
+    // SAFETY: `put_frame` wrote these two bytes, which lead back to the block.
     unsafe {
-        if owner == Owner::FramedPages { sys::unmap(base, Memory::footprint(capacity, true)) } else { sys::free(base) }
+        let [has_own_pages, offset] = array.sub(2).cast::<[u8; 2]>().read();
+        release(array.sub(offset.into()), len, has_own_pages == 1);
     }
+}
+
+/// # Safety
+/// `base` is the block of a [`Heap`] with these fields, and is not used again.
+#[inline]
+unsafe fn release(base: NonNull<u8>, capacity: usize, has_own_pages: bool) {
+    // SAFETY: the block goes back by the way that it came, at the size that it was given.
+    unsafe { if has_own_pages { sys::unmap(base, footprint(capacity, true)) } else { sys::free(base) } }
 }
 
 #[inline]
 fn block_size(len: usize, framed: bool) -> Result<usize, Error> {
-    Some(Memory::footprint(len, framed).max(1)).filter(|&size| isize::try_from(size).is_ok()).ok_or(Error::NoMemory)
+    Some(footprint(len, framed).max(1)).filter(|&size| isize::try_from(size).is_ok()).ok_or(Error::NoMemory)
 }

@@ -8,15 +8,14 @@
 mod annex;
 mod bits;
 mod blocks;
+mod borrowed;
 mod bulk;
 mod frame;
 mod halves;
 mod heap;
 mod memory;
-pub mod own_arrays;
-mod sole_writer;
+mod slice;
 mod stores;
-mod turn;
 
 use core::marker::PhantomData;
 use core::ptr::NonNull;
@@ -24,15 +23,14 @@ use core::ptr::NonNull;
 pub use annex::Chunks;
 pub use bits::{Bit, Bits, EightBits};
 pub use blocks::{Block, Blocks, Vector};
-pub use bulk::{BitAnd, BitOr, Combine, combine};
-pub use frame::Frame;
+pub use borrowed::Borrowed;
+pub use frame::{Frame, footprint};
 pub use halves::Halves;
 pub use heap::Heap;
 pub use memory::{Memory, Owner};
-pub use sole_writer::SoleWriter;
+pub use slice::{Answers, Slice};
 pub(crate) use stores::with_stores;
 pub use stores::{Atomic, Chosen, Plain, Sharing, Stores};
-pub use turn::Turn;
 
 /// Marks a filter that cannot be written: see [`View`](crate::View).
 #[derive(Clone, Copy, Debug)]
@@ -56,7 +54,7 @@ impl<'a> From<&'a [u8]> for Array<'a> {
     }
 }
 
-impl<S: Copy> Array<'_, S> {
+impl<'a, S: Copy> Array<'a, S> {
     #[inline(always)]
     pub fn len(self) -> usize {
         self.len
@@ -75,6 +73,12 @@ impl<S: Copy> Array<'_, S> {
         // SAFETY: the offset is within the array or at its end.
         let start = unsafe { self.start.add(offset) };
         Self { start, len: len.min(self.len - offset), stores: PhantomData }
+    }
+
+    /// Only this module may say how an array is written.
+    #[inline(always)]
+    fn retyped<T>(self) -> Array<'a, T> {
+        Array { start: self.start, len: self.len, stores: PhantomData }
     }
 }
 

@@ -1,15 +1,15 @@
-//! Keeps writers apart: from who shares an array follows how it is written.
+//! The two ways to store, and the one rule that picks between them.
 
-use core::marker::PhantomData;
-
-use super::sole_writer::Writers;
-use super::{Array, Memory, SoleWriter, Writable};
+use super::Array;
+use crate::simd::shared;
 use crate::sys;
 
 /// Who else may write to an array.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Sharing {
+    /// The caller has promised one writer, or holds `&mut`.
     Nobody,
+    /// The array is private to this process.
     Threads,
     Processes,
 }
@@ -17,13 +17,21 @@ pub enum Sharing {
 /// A way to write to an array.
 pub trait Stores: Copy {
     const ATOMIC: bool;
+
+    /// Keeps later loads from passing earlier atomic stores. On x86 those stores do that themselves.
+    #[inline(always)]
+    fn fence() {
+        if Self::ATOMIC && !cfg!(x86_vectors) {
+            sys::atomic::fence(sys::atomic::Ordering::SeqCst);
+        }
+    }
 }
 
-/// No other thread is writing. On x86 each write is one instruction, so a signal handler still may.
+/// Ordinary stores. Others may read meanwhile, but a second writer could lose its bits.
 #[derive(Clone, Copy)]
 pub struct Plain;
 
-/// Atomic read-modify-writes: others may be writing.
+/// Atomic read-modify-writes, which any number of writers may use at once.
 #[derive(Clone, Copy)]
 pub struct Atomic;
 
@@ -40,56 +48,37 @@ pub enum Chosen<'a> {
     Atomic(Array<'a, Atomic>),
 }
 
-impl Memory<'_, Writable> {
-    /// For writes whose loss to a sole writer would cost no key.
-    pub fn atomic_array(&self) -> Array<'_, Atomic> {
-        Array { start: self.start(), len: self.array().len, stores: PhantomData }
-    }
-
-    /// Whether writes must be atomic.
+impl<'a> Array<'a, Atomic> {
+    /// Picks plain stores if there can be no second writer, and atomic ones otherwise. The choice holds
+    /// only until the program's own code runs again, since that may start a thread.
+    ///
+    /// A `reentrant` kind lets a signal handler add in the middle of a write. Its plain stores must
+    /// therefore be single instructions, which not every CPU has.
     #[inline(always)]
-    fn is_shared(sharing: Sharing) -> bool {
-        // Even one thread has signal handlers, and only x86 has plain stores that those cannot split.
-        let alone = cfg!(x86_vectors) && sharing == Sharing::Threads && sys::process_has_one_thread();
-        !alone && sharing != Sharing::Nobody
-    }
-
-    /// The choice holds only until the caller's code runs again, since that may start a thread.
-    #[inline(always)]
-    pub fn stores(&self, sharing: Sharing) -> Chosen<'_> {
-        self.choose_stores(sharing).unwrap_or_else(|| self.join_writers())
-    }
-
-    /// `None` is rare, and leaves the choice to [`Memory::stores`].
-    #[inline(always)]
-    pub fn choose_stores(&self, sharing: Sharing) -> Option<Chosen<'_>> {
-        let Array { start, len, .. } = self.array();
-        if !Self::is_shared(sharing) {
-            return Some(Chosen::Plain(Array { start, len, stores: PhantomData }));
+    pub fn choose_stores(self, sharing: Sharing, reentrant: bool) -> Chosen<'a> {
+        let is_alone = match sharing {
+            Sharing::Nobody => true,
+            Sharing::Threads => sys::process_has_one_thread(),
+            Sharing::Processes => false,
+        };
+        if is_alone && (shared::OR_IS_ONE_INSTRUCTION || !reentrant) {
+            Chosen::Plain(self.retyped())
+        } else {
+            Chosen::Atomic(self)
         }
-        self.writers().is_none_or(Writers::include_us).then_some(Chosen::Atomic(Array {
-            start,
-            len,
-            stores: PhantomData,
-        }))
-    }
-
-    fn join_writers(&self) -> Chosen<'_> {
-        self.writers().inspect(|writers| writers.join());
-        Chosen::Atomic(self.atomic_array())
-    }
-
-    /// For a batch that would otherwise need atomics.
-    pub fn sole_writer(&self, sharing: Sharing) -> Option<SoleWriter<'_>> {
-        self.writers().filter(|_| Self::is_shared(sharing))?.sole()
     }
 }
 
-/// Evaluates `$body` with the writable array of `$memory`, compiled once for each of the [`Stores`].
+impl<'a, S: Stores> Array<'a, S> {
+    /// Atomic stores are always right, so a rare path needs no second copy for plain ones.
+    #[inline(always)]
+    pub fn atomic(self) -> Array<'a, Atomic> {
+        self.retyped()
+    }
+}
+
+/// Evaluates `$body` with the array of a [`Chosen`], compiled once for each of the [`Stores`].
 macro_rules! with_stores {
-    ($memory:expr, $sharing:expr, |$array:ident| $body:expr) => {
-        with_stores!($memory.stores($sharing), |$array| $body)
-    };
     ($chosen:expr, |$array:ident| $body:expr) => {
         match $chosen {
             $crate::array::Chosen::Plain($array) => $body,
@@ -98,10 +87,3 @@ macro_rules! with_stores {
     };
 }
 pub(crate) use with_stores;
-
-impl<'a, S: Stores> Array<'a, S> {
-    #[inline(always)]
-    pub fn atomic(self) -> Array<'a, Atomic> {
-        Array { start: self.start, len: self.len, stores: PhantomData }
-    }
-}

@@ -4,7 +4,8 @@ use core::fmt;
 
 macro_rules! errors {
     ($($name:ident $(($detail:ty))?, $c_name:ident, $code:literal, $text:literal;)*) => {
-        /// The cause of a failed call. A call that fails has changed nothing.
+        /// The cause of a failed call. Such a call has changed no filter, but a failed save or write may
+        /// have left a part of one in its target, which no load accepts.
         ///
         /// `NotReady`, `Null` and `ReadOnly` arise only in C; Rust's types rule them out.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]

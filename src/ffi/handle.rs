@@ -9,11 +9,12 @@ use core::mem::{ManuallyDrop, offset_of};
 use core::ptr::NonNull;
 
 use super::tag::Tag;
-use crate::array::{Memory, Owner, ReadOnly, Sharing, Writable, own_arrays};
+use crate::array::{Memory, Owner, ReadOnly, Sharing, Writable};
 use crate::error::impossible;
-use crate::format::native;
 use crate::plan::{Version, saturated};
-use crate::{Error, Filter, Kind, Plan};
+use crate::simd::shared;
+use crate::storage::native;
+use crate::{Error, Filter, Kind, Plan, kind};
 
 /// The header makes these `unsigned long` where that has 64 bits, and `unsigned long long` elsewhere, as Debian does.
 type BITS_T = u64;
@@ -50,7 +51,7 @@ const _: () = {
     assert!(offset_of!(bloom, bpe) == 48 && offset_of!(bloom, bf) == 56);
 };
 
-/// Only a call that writes needs to know who shares the array.
+/// Tells the calls that write from those that only read.
 pub trait Access {
     const WRITES: bool;
 }
@@ -67,22 +68,30 @@ impl Access for Writable {
 pub type Lent<'a, A> = ManuallyDrop<Filter<'a, A>>;
 
 /// # Safety
-/// See [`super`].
+/// `handle` is NULL or valid, and so is the array that a ready one points to.
 #[inline]
 pub unsafe fn to_read<'a>(handle: *const bloom) -> Result<Lent<'a, ReadOnly>, Error> {
-    // SAFETY: the caller's promise.
-    unsafe { handle.as_ref().ok_or(Error::Null).and_then(|handle| handle.lend(Tag(handle.ready))) }
+    // SAFETY: this function has the requirements of that one.
+    unsafe { lend_any(handle) }
 }
 
 /// # Safety
-/// See [`super`].
+/// As for [`to_read`].
 #[inline]
 pub unsafe fn to_write<'a>(handle: *const bloom) -> Result<Lent<'a, Writable>, Error> {
-    // SAFETY: the caller's promise.
+    // SAFETY: this function has the requirements of that one.
+    unsafe { lend_any(handle) }
+}
+
+/// # Safety
+/// As for [`to_read`].
+#[inline]
+unsafe fn lend_any<'a, A: Access>(handle: *const bloom) -> Result<Lent<'a, A>, Error> {
+    // SAFETY: the handle is valid unless it is NULL, and it has told its own tag, kind and version.
     unsafe {
         let handle = handle.as_ref().ok_or(Error::Null)?;
-        let tag = Tag(handle.ready);
-        if tag.is_writable() { handle.lend(tag) } else { Err(Error::ReadOnly) }
+        let (kind, version) = handle.identify().ok_or(Error::NotReady)?;
+        handle.lend(Tag(handle.ready), kind, version)
     }
 }
 
@@ -93,7 +102,7 @@ impl bloom {
     /// `handle` is valid for writes.
     #[inline]
     pub(super) unsafe fn zero<'a>(handle: NonNull<Self>) -> &'a mut Self {
-        // SAFETY: the caller's promise; all zeros is a valid struct.
+        // SAFETY: the struct is writable, and all zeros is a valid value of it.
         unsafe {
             handle.write_bytes(0, 1);
             &mut *handle.as_ptr()
@@ -102,15 +111,13 @@ impl bloom {
 
     /// Takes over a writable filter.
     #[inline]
-    pub(super) fn hold(&mut self, filter: Filter<'_>, one_writer: bool) {
-        let flags = if filter.memory.owner() == Owner::Mapping {
-            Tag::LIVE
-        } else if one_writer {
-            Tag::ONE_WRITER
-        } else {
-            0
-        };
-        self.describe(filter, flags);
+    pub(super) fn hold(&mut self, filter: Filter<'_>) {
+        let owner = filter.memory.owner();
+        let promised = if filter.memory.sharing() == Sharing::Nobody { Tag::ONE_WRITER } else { 0 };
+        self.describe(filter, if owner == Owner::Mapping { Tag::LIVE } else { promised });
+        if owner == Owner::Heap {
+            self.mark_as_private();
+        }
     }
 
     /// Takes over a view.
@@ -130,92 +137,141 @@ impl bloom {
         self.bf = memory.start().as_ptr();
     }
 
+    /// A program may point a classic filter's `bf` at memory that it shares with other processes. So an array
+    /// counts as private only while the seven bytes of padding after `hashes` hold its address.
+    #[inline]
+    fn mark_as_private(&mut self) {
+        if usize::BITS == 64 {
+            let word = self.private_mark() | u64::from(self.hashes);
+            // SAFETY: with 64-bit pointers, `hashes` and its padding are eight aligned bytes of the struct.
+            unsafe { NonNull::from(self).byte_add(offset_of!(Self, hashes)).cast().write(word) }
+        }
+    }
+
+    #[inline(always)]
+    fn is_marked_as_private(&self) -> bool {
+        let word = NonNull::from(self).as_ptr().cast::<u8>().wrapping_add(offset_of!(Self, hashes));
+        // SAFETY: as in `mark_as_private`. The load is in assembly, so the padding need not be initialised.
+        usize::BITS == 64 && unsafe { shared::load_acquire(word) } ^ self.private_mark() < 256
+    }
+
+    #[inline(always)]
+    fn private_mark(&self) -> u64 {
+        (self.bf.addr() as u64) << 8
+    }
+
     /// Releases the array, whatever the other fields say.
     ///
     /// # Safety
     /// See [`super`].
     #[inline]
     pub(super) unsafe fn release(&mut self) {
-        let tag = Tag(core::mem::take(&mut self.ready));
+        let tag = Tag(self.ready);
         // The caller may have unmapped its own memory already, with the header in it.
-        if tag.0 != 0
-            && let Some(start) = NonNull::new(core::mem::take(&mut self.bf))
-            && tag.owner() != Owner::Caller
-        {
-            // SAFETY: the tag names the owner, and the struct no longer points to the array.
-            drop(unsafe {
-                Memory::<ReadOnly>::from_raw(start, self.plan(tag, start).bytes, 0, tag.owner(), tag.sharing())
-            });
+        if tag.owner() != Owner::Caller {
+            // SAFETY: the array is ours and valid, the tag names its owner, and the struct forgets it below.
+            unsafe {
+                if let (Some((kind, version)), Some(start)) = (self.identify(), NonNull::new(self.bf)) {
+                    let len = self.plan(start, kind, version).bytes;
+                    drop(Memory::<ReadOnly>::from_raw(start, len, 0, tag.owner(), tag.sharing()));
+                }
+            }
         }
+        if core::mem::take(&mut self.ready) != 0 {
+            self.bf = core::ptr::null_mut();
+        }
+    }
+
+    /// The kind and the version, or `None` if the filter is not ready.
+    ///
+    /// # Safety
+    /// The array that a ready struct points to is valid.
+    #[inline(always)]
+    pub(super) unsafe fn identify(&self) -> Option<(Kind, Version)> {
+        let start = NonNull::new(self.bf).filter(|_| self.ready != 0)?;
+        if let Some(kind) = Tag(self.ready).kind() {
+            return Some((kind, Version::Two));
+        }
+        // SAFETY: such a tag means that a header lies before the array, and none is shorter than version 1's.
+        // Where that has its magic, later versions have secrets, whose bytes never make it up.
+        let (version, fields) = unsafe {
+            let is_old = fields_before(start, Version::One).magic == native::MAGIC;
+            if is_old {
+                (Version::One, fields_before(start, Version::One))
+            } else {
+                (Version::Two, fields_before(start, Version::Two))
+            }
+        };
+        fields.kind().or_else(|| impossible(None)).map(|kind| (kind, version))
     }
 
     /// A classic filter is what the fields say now. Any other is what the header in front of its
     /// array says, so a program that writes to the public fields cannot move a probe out of bounds.
     ///
     /// # Safety
-    /// `tag` is true of the filter, and `start` is its array.
+    /// `start` is the array of a filter of this kind and version.
     #[inline(always)]
-    unsafe fn plan(&self, tag: Tag, start: NonNull<u8>) -> Plan {
-        // SAFETY: any but a classic array has a header before it, and only the caller's promise says which.
-        let fields = |version| unsafe { start.sub(native::header_len(version)).cast::<native::Fields>().as_ref() };
-        let plan = match tag.kind() {
-            Some(Kind::Classic) => {
-                return Plan {
-                    entries: self.entries.into(),
-                    error: self.error,
-                    bits: self.bits,
-                    bytes: saturated(self.bytes),
-                    hashes: self.hashes,
-                    libbloom_version: [self.major, self.minor],
-                    bits_per_entry: self.bpe,
-                    ..Plan::CLASSIC
-                };
-            }
-            Some(kind) => fields(Version::Two).plan_as(kind, Version::Two),
-            None => {
-                // Version 2 has secrets there, whose bytes never make up the magic.
-                let version = if fields(Version::One).magic == native::MAGIC { Version::One } else { Version::Two };
-                fields(version).plan_as(fields(version).kind().unwrap_or_else(|| impossible(Kind::Blocked)), version)
-            }
-        };
-        // SAFETY: the header was written from a plan that fits, or a view verified it.
-        unsafe {
-            assert_unchecked(plan.fits());
-            assert_unchecked(plan.bytes != 0);
-            assert_unchecked(tag.kind() != Some(Kind::Counting) || plan.bytes.is_multiple_of(128));
+    unsafe fn plan(&self, start: NonNull<u8>, kind: Kind, version: Version) -> Plan {
+        if kind == Kind::Classic {
+            return Plan {
+                entries: self.entries.into(),
+                error: self.error,
+                bits: self.bits,
+                bytes: saturated(self.bytes),
+                hashes: self.hashes,
+                libbloom_version: [self.major, self.minor],
+                bits_per_entry: self.bpe,
+                ..Plan::CLASSIC
+            };
         }
-        plan
+        // SAFETY: such a filter has a header, which was written from a plan that fits or has been verified.
+        unsafe {
+            let plan = fields_before(start, version).plan_as(kind, version);
+            // Telling LLVM the size of a block spares each call its test of the array.
+            assert_unchecked(plan.bytes != 0);
+            assert_unchecked(plan.bytes.is_multiple_of(if kind == Kind::Counting && version != Version::One {
+                128
+            } else {
+                32
+            }));
+            plan
+        }
     }
 
-    /// # Safety
-    /// See [`super`]. The tag is [`Tag::BY_HEADER`].
-    #[inline(always)]
-    pub(super) unsafe fn has_generations(&self) -> bool {
-        // SAFETY: the caller's promise.
-        NonNull::new(self.bf)
-            .map(|start| unsafe { self.plan(Tag::BY_HEADER, start) })
-            .is_some_and(|plan| plan.version == Version::Two && matches!(plan.kind, Kind::Growing | Kind::Window))
-    }
-
-    /// With `tag` a constant, so is all that follows from it.
+    /// Where the arguments are constants, so is all that follows from them.
     ///
     /// # Safety
-    /// See [`super`]. `tag` is true of the filter, and allows `A`.
+    /// The struct is ready, its array is valid unless it is NULL, and the arguments are true of it.
     #[inline(always)]
-    pub(super) unsafe fn lend<'a, A: Access>(&self, tag: Tag) -> Result<Lent<'a, A>, Error> {
-        let start = NonNull::new(self.bf).filter(|_| tag.0 != 0).ok_or(Error::NotReady)?;
-        // SAFETY: the caller's promise.
-        let plan = Some(unsafe { self.plan(tag, start) })
-            .filter(|plan| plan.is_native() || plan.fits())
-            .ok_or(Error::NotReady)?;
-        let frame_len = if plan.is_native() { native::header_len(plan.version) } else { 0 };
-        let may_be_shared = A::WRITES
-            && !plan.is_native()
-            && tag.sharing() == Sharing::Threads
-            && own_arrays::turns_of(start).is_none();
-        let sharing = if may_be_shared { Sharing::Processes } else { tag.sharing() };
-        // SAFETY: a ready struct points to that many bytes, and the tag tells the rest.
+    pub(super) unsafe fn lend<'a, A: Access>(
+        &self,
+        tag: Tag,
+        kind: Kind,
+        version: Version,
+    ) -> Result<Lent<'a, A>, Error> {
+        let start = NonNull::new(self.bf).ok_or(Error::NotReady)?;
+        // SAFETY: the caller has told the kind and the version.
+        let plan = unsafe { self.plan(start, kind, version) };
+        if A::WRITES && !tag.is_writable() {
+            return Err(Error::ReadOnly);
+        } else if !plan.is_native() && !kind::fits(&plan) {
+            return Err(Error::NotReady);
+        }
+        let frame_len = if plan.is_native() { native::header_len(version) } else { 0 };
+        let sharing = match tag.sharing() {
+            Sharing::Threads if A::WRITES && !plan.is_native() && !self.is_marked_as_private() => Sharing::Processes,
+            sharing => sharing,
+        };
+        // SAFETY: a ready struct points to that many bytes, and the tag tells who owns them and who may write.
         let memory = unsafe { Memory::from_raw(start, plan.bytes, frame_len, tag.owner(), sharing) };
         Ok(ManuallyDrop::new(Filter { plan, memory }))
     }
+}
+
+/// # Safety
+/// The bytes of a header of this version lie before `array`.
+#[inline(always)]
+unsafe fn fields_before<'a>(array: NonNull<u8>, version: Version) -> &'a native::Fields {
+    // SAFETY: the fields start the header, take any bytes at any address, and never change.
+    unsafe { array.sub(native::header_len(version)).cast().as_ref() }
 }

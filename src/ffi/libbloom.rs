@@ -6,7 +6,7 @@ use core::ptr::NonNull;
 use super::handle::{bloom, to_read, to_write};
 use super::{bytes, complain, file_name, one_key, set_errno};
 use crate::kind::{Layout, with_layout};
-use crate::{Error, Filter};
+use crate::{Error, Filter, storage};
 
 /// Makes an empty filter for `entries` keys (1000 or more) at a false-positive rate of `error`
 /// (between 0 and 1). Whatever the struct held is overwritten, not freed.
@@ -15,10 +15,10 @@ use crate::{Error, Filter};
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloom_init2(bloom: *mut bloom, entries: c_uint, error: f64) -> c_int {
     let Some(handle) = NonNull::new(bloom) else { return 1 };
-    // SAFETY: the contract of every export.
+    // SAFETY: C passes pointers that are NULL or valid.
     let handle = unsafe { bloom::zero(handle) };
     Filter::classic(entries, error)
-        .map(|filter| handle.hold(filter, false))
+        .map(|filter| handle.hold(filter))
         .inspect_err(|&error| set_errno(error))
         .is_err()
         .into()
@@ -27,7 +27,7 @@ pub unsafe extern "C" fn bloom_init2(bloom: *mut bloom, entries: c_uint, error: 
 /// `bloom_init2` under its older name.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloom_init(bloom: *mut bloom, entries: c_int, error: f64) -> c_int {
-    // SAFETY: the contract of every export.
+    // SAFETY: C passes pointers that are NULL or valid.
     unsafe { bloom_init2(bloom, entries.try_into().unwrap_or(0), error) }
 }
 
@@ -37,8 +37,8 @@ pub unsafe extern "C" fn bloom_init(bloom: *mut bloom, entries: c_int, error: f6
 /// or a bad argument.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloom_check(bloom: *mut bloom, buffer: *const c_void, len: c_int) -> c_int {
-    // SAFETY: the contract of every export.
-    unsafe { one_key::call::<one_key::Check>(bloom, buffer, len) }
+    // SAFETY: C passes pointers that are NULL or valid.
+    unsafe { one_key::call::<{ one_key::CHECK }>(bloom, buffer, len) }
 }
 
 /// Adds the key of `len` bytes at `buffer`. Any number of threads may add and check at once.
@@ -47,14 +47,14 @@ pub unsafe extern "C" fn bloom_check(bloom: *mut bloom, buffer: *const c_void, l
 /// several threads that add one key at once, one gets 0; a counting filter may give it to more.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloom_add(bloom: *mut bloom, buffer: *const c_void, len: c_int) -> c_int {
-    // SAFETY: the contract of every export.
-    unsafe { one_key::call::<one_key::Add>(bloom, buffer, len) }
+    // SAFETY: C passes pointers that are NULL or valid.
+    unsafe { one_key::call::<{ one_key::ADD }>(bloom, buffer, len) }
 }
 
 /// Describes the filter on `stdout`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloom_print(bloom: *mut bloom) {
-    // SAFETY: the contract of every export; each format fits its arguments.
+    // SAFETY: C passes pointers that are NULL or valid; each format fits its arguments.
     unsafe {
         libc::printf(c"bloom at %p\n".as_ptr(), bloom);
         let handle = bloom.as_ref();
@@ -69,7 +69,7 @@ pub unsafe extern "C" fn bloom_print(bloom: *mut bloom) {
         libc::printf(c" ->bytes = %llu (%u KB, %u MB)\n".as_ptr(), handle.bytes, kilobytes, kilobytes / 1024);
         libc::printf(c" ->hash functions = %d\n".as_ptr(), c_int::from(handle.hashes));
         if let Ok(filter) = to_read(bloom) {
-            with_layout!(filter.plan, |L| if L::NATIVE {
+            with_layout!(filter.plan, |L| if filter.plan.is_native() {
                 libc::printf(c" ->kind = %s\n".as_ptr(), L::NAME.as_ptr());
             });
         }
@@ -79,7 +79,7 @@ pub unsafe extern "C" fn bloom_print(bloom: *mut bloom) {
 /// Releases the filter's memory. The public fields keep their values, and a second call does nothing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloom_free(bloom: *mut bloom) {
-    // SAFETY: the contract of every export.
+    // SAFETY: C passes pointers that are NULL or valid.
     unsafe {
         if let Some(handle) = bloom.as_mut() {
             handle.release();
@@ -92,7 +92,7 @@ pub unsafe extern "C" fn bloom_free(bloom: *mut bloom) {
 /// Returns 0, or 1 for a filter that is not ready or is read-only.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloom_reset(bloom: *mut bloom) -> c_int {
-    // SAFETY: the contract of every export.
+    // SAFETY: C passes pointers that are NULL or valid.
     unsafe { to_write(bloom) }.map(|filter| filter.reset()).is_err().into()
 }
 
@@ -102,11 +102,11 @@ pub unsafe extern "C" fn bloom_reset(bloom: *mut bloom) -> c_int {
 /// Returns 0, or 1 on failure; `errno` tells why if a system call failed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloom_save(bloom: *mut bloom, filename: *mut c_char) -> c_int {
-    // SAFETY: the contract of every export.
+    // SAFETY: C passes pointers that are NULL or valid.
     let Ok(path) = (unsafe { file_name(filename) }) else { return 1 };
-    // SAFETY: as above.
+    // SAFETY: C passes pointers that are NULL or valid.
     let Ok(filter) = (unsafe { to_read(bloom) }) else { return 1 };
-    filter.save_file(path).inspect_err(|&error| set_errno(error)).is_err().into()
+    storage::save(filter.parts(), path).inspect_err(|&error| set_errno(error)).is_err().into()
 }
 
 /// Reads a filter that `bloom_save` wrote, in this library or in libbloom 2.0. Whatever the struct
@@ -116,14 +116,14 @@ pub unsafe extern "C" fn bloom_save(bloom: *mut bloom, filename: *mut c_char) ->
 /// 5 not a filter, 7 from another platform, 9 unknown version, 10 no memory, 12 damaged.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloom_load(bloom: *mut bloom, filename: *mut c_char) -> c_int {
-    // SAFETY: the contract of every export.
+    // SAFETY: C passes pointers that are NULL or valid.
     let Ok(path) = (unsafe { file_name(filename) }) else { return 1 };
     let Some(handle) = NonNull::new(bloom) else { return 2 };
-    // SAFETY: as above.
+    // SAFETY: C passes pointers that are NULL or valid.
     let handle = unsafe { bloom::zero(handle) };
-    match Filter::load_file(path) {
-        Ok(filter) => {
-            handle.hold(filter, false);
+    match storage::load(path) {
+        Ok(stored) => {
+            handle.hold(Filter::from_parts(stored));
             0
         }
         Err((error, bytes_read)) => {
@@ -140,7 +140,7 @@ pub unsafe extern "C" fn bloom_load(bloom: *mut bloom, filename: *mut c_char) ->
 /// `bloom_dest` is read-only.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloom_merge(bloom_dest: *mut bloom, bloom_src: *mut bloom) -> c_int {
-    // SAFETY: the contract of every export.
+    // SAFETY: C passes pointers that are NULL or valid.
     match unsafe { (to_write(bloom_dest), to_read(bloom_src)) } {
         (Ok(dest), Ok(src)) => dest.merge(&src).is_err().into(),
         (Err(why), _) => complain(bloom_dest, why),
@@ -159,7 +159,7 @@ pub extern "C" fn bloom_version() -> *const c_char {
 /// cbindgen:ignore
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn murmurhash2(key: *const c_void, len: c_int, seed: c_uint) -> c_uint {
-    // SAFETY: the contract of every export.
+    // SAFETY: C passes pointers that are NULL or valid.
     unsafe { bytes(key, len as usize) }.map_or(0, |key| crate::murmurhash2(key, seed))
 }
 

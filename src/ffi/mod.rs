@@ -24,7 +24,7 @@ use crate::sys::set_errno;
 #[inline(always)]
 unsafe fn bytes<'a>(data: *const c_void, len: usize) -> Result<&'a [u8], Error> {
     match (data.is_null(), isize::try_from(len)) {
-        // SAFETY: the caller's promise.
+        // SAFETY: a pointer that is not NULL is valid for that many bytes, and the length fits an `isize`.
         (false, Ok(_)) => Ok(unsafe { core::slice::from_raw_parts(data.cast(), len) }),
         (false, Err(_)) => Err(Error::BadLength),
         (true, Ok(0)) => Ok(&[]),
@@ -32,15 +32,15 @@ unsafe fn bytes<'a>(data: *const c_void, len: usize) -> Result<&'a [u8], Error> 
     }
 }
 
-/// Like libbloom's `open`, this is where a call acts on `pthread_cancel`. Once a regular file is
-/// open, that has to wait.
+/// A call that takes a file name acts on `pthread_cancel` here, as libbloom's does when it opens the file.
+/// Later a cancellation has to wait, or it could leave a regular file torn.
 ///
 /// # Safety
 /// `name` is NULL or a C string, and the caller holds nothing yet.
 unsafe fn file_name<'a>(name: *const c_char) -> Result<&'a CStr, Error> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller holds nothing that a cancelled thread would have to drop.
     unsafe { crate::sys::cancellation_point() };
-    // SAFETY: the caller's promise.
+    // SAFETY: a name that is not NULL is a C string.
     (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) }).filter(|name| !name.is_empty()).ok_or(Error::Null)
 }
 

@@ -6,7 +6,7 @@ use crate::plan::Version;
 
 /// The value of `ready`. 0 is not ready, `100f_ffff` has the flags below, and anything else is
 /// libbloom's filter: classic, with a `malloc`'d array that threads may share.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Tag(pub u8);
 
 impl Tag {
@@ -24,9 +24,6 @@ impl Tag {
     pub const ONE_WRITER: u8 = 1 << 4;
     /// A view has no writer, so these two together are free to mean a filter that lives in its file.
     pub const LIVE: u8 = Self::READ_ONLY | Self::ONE_WRITER;
-    pub const FLAGS: u8 = Self::LIVE | Self::BORROWED;
-    /// A growing filter, a window or one of version 1, on the heap and open to threads.
-    pub const BY_HEADER: Self = Self(Self::MARK | Self::SEE_HEADER);
 
     #[inline(always)]
     pub fn new(kind: Kind, version: Version, flags: u8) -> Self {
@@ -36,6 +33,16 @@ impl Tag {
             (Kind::Blocked, Version::Two) => Self::MARK | flags | Self::BLOCKED,
             (Kind::Counting, Version::Two) => Self::MARK | flags | Self::COUNTING,
             (Kind::Growing | Kind::Window, _) | (_, Version::One) => Self::MARK | flags | Self::SEE_HEADER,
+        })
+    }
+
+    /// For a ready, writable filter that is not live.
+    pub fn with_one_writer(self, promised: bool) -> Self {
+        let others = if self.has(0) { self.0 & !Self::ONE_WRITER } else { Self::MARK };
+        Self(match (promised, others) {
+            (true, _) => others | Self::ONE_WRITER,
+            (false, Self::MARK) => Self::LIBBLOOM,
+            (false, _) => others,
         })
     }
 

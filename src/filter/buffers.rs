@@ -1,12 +1,12 @@
 //! Filters to and from buffers.
 
 use super::{Filter, View};
-use crate::{Error, format};
+use crate::{Error, storage};
 
 impl<A> Filter<'_, A> {
     /// The number of bytes that [`serialize`](Filter::serialize) writes. Adds raise that of a growing filter.
     pub fn serialized_len(&self) -> usize {
-        format::stored_len(&self.plan.with_bytes(self.chunks().bytes()))
+        storage::stored_len(&self.plan.with_bytes(self.chunks().bytes()))
     }
 
     /// Writes the filter to the front of `buffer`, and returns the length.
@@ -26,7 +26,7 @@ impl<A> Filter<'_, A> {
     /// # Errors
     /// [`Error::BufferTooSmall`].
     pub fn serialize(&self, buffer: &mut [u8]) -> Result<usize, Error> {
-        self.steadily(|| format::write_to_slice(&self.plan, self.chunks(), buffer))
+        storage::write_to_slice(self.parts(), buffer)
     }
 }
 
@@ -37,7 +37,7 @@ impl Filter<'static> {
     /// [`Error::Truncated`], [`Error::Damaged`], [`Error::NotAFilter`], [`Error::ForeignPlatform`],
     /// [`Error::UnknownVersion`] or [`Error::NoMemory`].
     pub fn deserialize(mut bytes: &[u8]) -> Result<Self, Error> {
-        format::read(&mut bytes).map(Self::from_parts)
+        storage::read(&mut bytes).map(Self::from_parts)
     }
 }
 
@@ -47,6 +47,6 @@ impl<'a> View<'a> {
     /// # Errors
     /// As for [`Filter::deserialize`].
     pub fn from_bytes(bytes: &'a [u8]) -> Result<Self, Error> {
-        format::view(bytes).map(Self::from_parts)
+        storage::view(bytes).map(Self::from_parts)
     }
 }

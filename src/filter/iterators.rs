@@ -5,8 +5,9 @@ use core::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use arrayvec::ArrayVec;
 
 use super::Filter;
-use crate::batch::CHUNK;
-use crate::key::Key;
+use super::batch::on_keys;
+use crate::array::Sharing;
+use crate::key::{CHUNK, Key};
 
 impl<A> Filter<'_, A> {
     /// The answers of [`check`](Filter::check) for each key, at the speed of a batch. It reads up
@@ -20,18 +21,23 @@ impl<A> Filter<'_, A> {
     /// ```
     pub fn check_all<K: Key<Via>, Via>(&self, keys: impl IntoIterator<Item = K>) -> impl Iterator<Item = bool> {
         chunks(keys).flat_map(|keys| {
-            let mut answers = ArrayVec::<bool, CHUNK>::new();
-            self.check_batch(K::batch(&keys), |reported| answers.extend(reported.iter().copied()));
-            answers
+            let mut answers = [false; CHUNK];
+            let checked = on_keys(&keys, Some(&mut answers[..keys.len()]), self.checker());
+            debug_assert!(checked.is_ok());
+            answers.into_iter().take(keys.len())
         })
     }
 }
 
 impl Filter<'_> {
     /// Adds all keys at the speed of a batch, and returns how many seemed present before. It reads
-    /// up to 256 keys ahead. `Extend` does the same.
+    /// up to 256 keys ahead. `Extend` does the same without atomics.
     pub fn add_all<K: Key<Via>, Via>(&self, keys: impl IntoIterator<Item = K>) -> usize {
-        chunks(keys).map(|keys| self.add_batch(self.memory.sharing(), K::batch(&keys), |_| {})).sum()
+        self.add_all_with(self.memory.sharing(), keys)
+    }
+
+    fn add_all_with<K: Key<Via>, Via>(&self, sharing: Sharing, keys: impl IntoIterator<Item = K>) -> usize {
+        chunks(keys).flat_map(|keys| on_keys(&keys, None, self.adder(sharing))).sum()
     }
 }
 
@@ -48,7 +54,7 @@ macro_rules! extend_with {
         $(#[$condition])?
         impl<'k $(, const $constant: usize)?> Extend<$key> for Filter<'_> {
             fn extend<I: IntoIterator<Item = $key>>(&mut self, keys: I) {
-                self.add_all(keys);
+                self.add_all_with(self.memory.sharing_if_exclusive(), keys);
             }
         }
     )*};

@@ -1,53 +1,21 @@
 //! Adding, checking and removing one key.
 
 use super::Filter;
-use crate::array::{Array, Atomic, Chosen, Frame, Plain, Sharing, with_stores};
-use crate::error::impossible;
-use crate::kind::{Add, Check, Layout, Operation, Remove, with_layout};
-use crate::{Error, Key, Plan};
-
-/// Answers 0 or 1, as do the `_code` methods: see [`Layout::one_key`].
-#[inline(always)]
-fn apply<L: Layout, S: Copy>(
-    operation: impl Operation<S>,
-    plan: &Plan,
-    frame: Frame<'_>,
-    array: Array<'_, S>,
-    key: &[u8],
-) -> i32 {
-    match L::probe(plan, frame, array) {
-        Some(probe) => L::one_key(operation, plan, frame, probe, key),
-        None => impossible(1),
-    }
-}
+use crate::array::Sharing;
+use crate::kind::{self, Add, Check, Layout, Remove, with_layout};
+use crate::{Error, Key};
 
 impl<A> Filter<'_, A> {
     /// Whether `key` may be present. False means that it certainly is not.
     #[inline(always)]
     #[must_use]
     pub fn check<Via>(&self, key: impl Key<Via>) -> bool {
-        self.check_code(key.key_bytes().as_ref()) != 0
-    }
-
-    #[inline(always)]
-    pub(crate) fn check_code(&self, key: &[u8]) -> i32 {
-        self.check_quickly(key).unwrap_or_else(|| self.check_any(key))
-    }
-
-    /// `None` for a rare layout.
-    #[inline(always)]
-    pub(crate) fn check_quickly(&self, key: &[u8]) -> Option<i32> {
-        with_layout!(self.plan, |L| if L::IS_RARE { None } else { Some(self.check_as::<L>(key)) })
-    }
-
-    #[inline(never)]
-    pub(crate) fn check_any(&self, key: &[u8]) -> i32 {
-        with_layout!(self.plan, |L| self.check_as::<L>(key))
-    }
-
-    #[inline(always)]
-    fn check_as<L: Layout>(&self, key: &[u8]) -> i32 {
-        apply::<L, _>(Check, &self.plan, self.memory.frame(), self.memory.array(), key)
+        let key = key.key_bytes();
+        0 != with_layout!(self.plan, |L| if L::INLINES {
+            L::one_key(Check, self.parts(), key.as_ref())
+        } else {
+            kind::check(&self.plan, self.memory.read_only(), key.as_ref())
+        })
     }
 }
 
@@ -57,13 +25,13 @@ impl Filter<'_> {
     /// Of several threads that add one key at once, one gets false; a counting filter may give it to more.
     #[inline(always)]
     pub fn add<Via>(&self, key: impl Key<Via>) -> bool {
-        self.add_code(self.memory.sharing(), key.key_bytes().as_ref()) != 0
+        self.add_with(self.memory.sharing(), key.key_bytes().as_ref())
     }
 
     /// [`add`](Filter::add) without atomics.
     #[inline(always)]
     pub fn add_mut<Via>(&mut self, key: impl Key<Via>) -> bool {
-        self.add_code(self.memory.sharing_if_exclusive(), key.key_bytes().as_ref()) != 0
+        self.add_with(self.memory.sharing_if_exclusive(), key.key_bytes().as_ref())
     }
 
     /// Takes back one add of `key`. Returns false, and changes nothing, if the key is absent.
@@ -83,7 +51,7 @@ impl Filter<'_> {
     /// [`Error::WrongKind`] unless the filter is a counting one.
     #[inline(always)]
     pub fn remove<Via>(&self, key: impl Key<Via>) -> Result<bool, Error> {
-        Ok(self.remove_code(self.memory.sharing(), key.key_bytes().as_ref())? != 0)
+        self.remove_with(self.memory.sharing(), key.key_bytes().as_ref())
     }
 
     /// [`remove`](Filter::remove) without atomics.
@@ -92,46 +60,24 @@ impl Filter<'_> {
     /// As for `remove`.
     #[inline(always)]
     pub fn remove_mut<Via>(&mut self, key: impl Key<Via>) -> Result<bool, Error> {
-        Ok(self.remove_code(self.memory.sharing_if_exclusive(), key.key_bytes().as_ref())? != 0)
+        self.remove_with(self.memory.sharing_if_exclusive(), key.key_bytes().as_ref())
     }
 
     #[inline(always)]
-    pub(crate) fn add_code(&self, sharing: Sharing, key: &[u8]) -> i32 {
-        self.add_quickly(sharing, key).unwrap_or_else(|| self.add_any(sharing, key))
-    }
-
-    /// `None` for a thread's first write, and for a rare layout.
-    #[inline(always)]
-    pub(crate) fn add_quickly(&self, sharing: Sharing, key: &[u8]) -> Option<i32> {
-        with_layout!(self.plan, |L| if L::IS_RARE {
-            None
+    fn add_with(&self, sharing: Sharing, key: &[u8]) -> bool {
+        0 != with_layout!(self.plan, |L| if L::INLINES {
+            kind::write::<L>(Add, &self.plan, &self.memory, sharing, key)
         } else {
-            Some(self.apply_with::<L>(self.memory.choose_stores(sharing)?, Add, key))
-        })
-    }
-
-    #[inline(never)]
-    pub(crate) fn add_any(&self, sharing: Sharing, key: &[u8]) -> i32 {
-        let stores = self.memory.stores(sharing);
-        with_layout!(self.plan, |L| self.apply_with::<L>(stores, Add, key))
-    }
-
-    #[inline(always)]
-    pub(crate) fn remove_code(&self, sharing: Sharing, key: &[u8]) -> Result<i32, Error> {
-        with_layout!(self.plan, |L| if L::REMOVES {
-            Ok(self.apply_with::<L>(self.memory.stores(sharing), Remove, key))
-        } else {
-            Err(Error::WrongKind)
+            kind::add(&self.plan, &self.memory, sharing, key)
         })
     }
 
     #[inline(always)]
-    fn apply_with<L: Layout>(
-        &self,
-        stores: Chosen<'_>,
-        operation: impl Operation<Plain> + Operation<Atomic>,
-        key: &[u8],
-    ) -> i32 {
-        with_stores!(stores, |array| apply::<L, _>(operation, &self.plan, self.memory.frame(), array, key))
+    fn remove_with(&self, sharing: Sharing, key: &[u8]) -> Result<bool, Error> {
+        Ok(0 != with_layout!(self.plan, |L| if L::INLINES && L::REMOVES {
+            kind::write::<L>(Remove, &self.plan, &self.memory, sharing, key)
+        } else {
+            kind::remove(&self.plan, &self.memory, sharing, key)?
+        }))
     }
 }

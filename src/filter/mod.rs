@@ -2,36 +2,32 @@
 
 mod batch;
 mod buffers;
-pub mod each;
-#[cfg(hosted)]
+mod each;
+#[cfg(all(feature = "std", hosted))]
 mod files;
 #[cfg(feature = "std")]
 mod io;
 mod iterators;
 mod keys;
-#[cfg(hosted)]
-mod live;
-#[cfg(all(feature = "std", hosted))]
-mod paths;
-mod planning;
+mod params;
 #[cfg(feature = "serde")]
 mod serde;
 mod sets;
 mod stats;
 mod traits;
 
+pub use params::Params;
 pub use stats::Stats;
 
-use crate::array::{Chunks, Heap, Memory, ReadOnly, Writable};
-use crate::format::{self, into_memory, with_frame};
-use crate::kind::{Layout, with_layout};
-use crate::{Error, Kind, Params, Plan};
+use crate::array::{Borrowed, Chunks, Memory, ReadOnly, Writable};
+use crate::kind::Parts;
+use crate::{Error, Kind, Plan, storage};
 
 /// A Bloom filter of any [`Kind`].
 ///
-/// Every method that takes `&self` may run in many threads at once, and no key is lost. While the
-/// process has one thread, that costs nothing. The `_mut` twins skip the atomics in any process,
-/// except in a live file.
+/// Every method that takes `&self` may run in many threads at once, and no key is lost. Writes are
+/// atomic for that, unless the C library can tell that the process has only one thread. The `_mut`
+/// twins skip the atomics in any process, except in a live file.
 ///
 /// The lifetime is that of borrowed memory: `'static` unless the filter comes from
 /// [`Filter::new_in`] or [`View::from_bytes`]. [`OwnedFilter`] spares a struct the lifetime.
@@ -63,8 +59,7 @@ impl Filter<'static> {
     /// [`Error::NoMemory`].
     #[inline]
     pub fn new(plan: &Plan) -> Result<Self, Error> {
-        let array = Heap::zeroed(plan.bytes, plan.is_native())?;
-        Ok(Self::prepared(plan, into_memory(plan, array)))
+        storage::create(plan).map(|memory| Self { plan: *plan, memory })
     }
 
     /// The filter of libbloom's `bloom_init2`.
@@ -121,10 +116,7 @@ impl<'a> Filter<'a> {
     /// [`Error::BufferTooSmall`] if it is shorter than [`Plan::memory_needed`], or
     /// [`Error::WrongKind`] for a growing filter.
     pub fn new_in(plan: &Plan, memory: &'a mut [u8]) -> Result<Self, Error> {
-        if with_layout!(plan, |L| L::GROWS) {
-            return Err(Error::WrongKind);
-        }
-        Ok(Self::prepared(plan, with_frame(plan, |header| Memory::within(memory, plan.bytes, header))?))
+        storage::create_in(plan, memory.into()).map(|memory| Self { plan: *plan, memory })
     }
 
     /// Joins the filter that [`Filter::new_in`] made in `memory`, and clears nothing. The memory must
@@ -133,14 +125,16 @@ impl<'a> Filter<'a> {
     /// # Errors
     /// [`Error::NotAFilter`], [`Error::Damaged`] or [`Error::BufferTooSmall`].
     pub fn attach(memory: &'a mut [u8]) -> Result<Self, Error> {
-        let plan = format::plan_in_frame(Memory::front_of(memory).ok_or(Error::BufferTooSmall)?)?;
-        Ok(Self { plan, memory: Memory::already_within(memory, plan.bytes, format::header_len(&plan))? })
+        storage::attach(Borrowed::from(memory)).map(Self::from_parts)
     }
 
-    #[inline]
-    fn prepared(plan: &Plan, memory: Memory<'a, Writable>) -> Self {
-        with_layout!(plan, |L| L::prepare(plan, memory.atomic_array()));
-        Self { plan: *plan, memory }
+    /// Gives or takes back the promise that no two writes overlap. While it stands, the methods that take
+    /// `&self` skip the atomics too, and checks may still run beside a write. Breaking it loses keys.
+    ///
+    /// # Errors
+    /// [`Error::WrongKind`] for a filter that lives in a file, which other processes can write.
+    pub fn set_single_writer(&mut self, promised: bool) -> Result<(), Error> {
+        self.memory.set_single_writer(promised)
     }
 }
 
@@ -159,29 +153,17 @@ impl<'a, A> Filter<'a, A> {
     /// # Errors
     /// [`Error::NoMemory`].
     pub fn try_clone(&self) -> Result<Filter<'static>, Error> {
-        self.steadily(|| {
-            let chunks = self.chunks();
-            let plan = self.plan.with_bytes(chunks.bytes());
-            let mut array = Heap::with_capacity(plan.bytes, plan.is_native())?;
-            chunks.for_each(|chunk| _ = array.append(chunk));
-            Ok(Filter { plan, memory: into_memory(&plan, array) })
-        })
+        storage::copy(self.parts()).map(Filter::from_parts)
+    }
+
+    #[inline(always)]
+    pub(crate) fn parts(&self) -> Parts<'_> {
+        Parts::of(&self.plan, &self.memory)
     }
 
     /// All its arrays. Only a growing filter has more than one.
     #[inline(always)]
     fn chunks(&self) -> Chunks<'_, ReadOnly> {
         Chunks::new(self.memory.array(), self.memory.frame())
-    }
-
-    /// Repeats a pass over the array until no count has moved past it: see [`Frame::epoch`](crate::array::Frame::epoch).
-    fn steadily<T>(&self, mut pass: impl FnMut() -> Result<T, Error>) -> Result<T, Error> {
-        loop {
-            let epoch = self.memory.frame().epoch();
-            let result = pass()?;
-            if self.memory.frame().epoch() == epoch {
-                return Ok(result);
-            }
-        }
     }
 }

@@ -2,15 +2,14 @@
 
 use super::Filter;
 use crate::array::{Sharing, with_stores};
-use crate::kind::generations::window;
-use crate::kind::{Layout, SetOperation, with_layout};
-use crate::{Error, Kind, Plan};
+use crate::kind::{Layout, Parts, SetOperation, window, with_layout};
+use crate::{Error, Kind};
 
 impl Filter<'_> {
     /// Empties the filter. A key that is added meanwhile may count as added before. A growing
     /// filter keeps its memory.
     pub fn reset(&self) {
-        with_layout!(self.plan, |L| L::reset(self.memory.frame(), self.memory.atomic_array()));
+        with_layout!(self.plan, |L| L::reset(self.parts().with(self.memory.atomic_array())));
     }
 
     /// Ages a window as a third of its `entries` adds would, for a caller with a clock. Unless adds
@@ -22,11 +21,8 @@ impl Filter<'_> {
         if self.plan.kind != Kind::Window {
             return Err(Error::WrongKind);
         }
-        with_stores!(self.memory, self.memory.sharing(), |array| window::advance(
-            &self.plan,
-            self.memory.frame(),
-            array
-        ));
+        let chosen = self.memory.atomic_array().choose_stores(self.memory.sharing(), false);
+        with_stores!(chosen, |array| window::advance(self.parts().with(array)));
         Ok(())
     }
 
@@ -76,21 +72,12 @@ impl Filter<'_> {
         // A merge with itself would meet the cells that it has made, and count them again.
         let counts_itself = with_layout!(self.plan, |L| L::REMOVES) && self.memory.start() == other.memory.start();
         let copy = if counts_itself && matches!(how, SetOperation::Merge) { Some(other.try_clone()?) } else { None };
-        let theirs = copy.as_ref().map_or(other.memory.array(), |copy| copy.memory.array());
-        let frames = [self.memory.writable_frame(), other.memory.frame()];
-        with_layout!(self.plan, |L| with_stores!(self.memory, sharing, |ours| L::combine(
-            how, &self.plan, ours, theirs, frames
-        )));
+        let theirs = copy.as_ref().map_or(other.parts(), Filter::parts);
+        let ours = Parts { frame: self.memory.writable_frame(), ..self.parts() };
+        with_layout!(self.plan, |L| {
+            let chosen = self.memory.atomic_array().choose_stores(sharing, L::REENTRANT);
+            with_stores!(chosen, |array| L::combine(how, ours.with(array), theirs));
+        });
         Ok(())
-    }
-}
-
-impl Plan {
-    /// Whether a key has the same cells in both. libbloom also compares what was asked for.
-    pub(super) fn combines_with(&self, other: &Self) -> bool {
-        let layout =
-            |plan: &Self| (plan.kind, plan.version, plan.bits, plan.bytes, plan.hashes, plan.seed, plan.hash_bits);
-        let request = |plan: &Self| (plan.entries, plan.error, plan.libbloom_version);
-        layout(self) == layout(other) && (self.is_native() || request(self) == request(other))
     }
 }

@@ -41,7 +41,7 @@ impl<A> Filter<'_, A> {
     /// # Ok::<(), bloom::Error>(())
     /// ```
     pub fn stats(&self) -> Stats {
-        let now = with_layout!(self.plan, |L| L::estimate(&self.plan, self.memory.frame(), self.memory.array()));
+        let now = with_layout!(self.plan, |L| L::estimate(self.parts()));
         let (overfull, Estimate { fill, keys, error }) =
             (with_layout!(self.plan, |L| L::is_overfull(&self.plan, &now)), now);
         Stats { bytes: self.chunks().bytes(), fill, keys, error, overfull, saturated: error >= SATURATED_RATE }

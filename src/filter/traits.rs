@@ -5,8 +5,8 @@ use core::fmt;
 use super::{Filter, View};
 use crate::Plan;
 use crate::array::Array;
-use crate::format::Header;
 use crate::simd::{Lanes, Portable};
+use crate::storage::Header;
 
 impl<A> fmt::Debug for Filter<'_, A> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,8 +1,9 @@
 //! A key becomes a hash, for every kind but the classic one. `docs/formats.md` specifies it.
 
 mod key;
+mod many;
 
-pub use key::{KeyHasher, Secrets, pack_short};
+pub use key::{KeyHasher, Secrets, fold, pack_short};
 
 /// The step between rounds when one hash is enough: 2^64 divided by the golden ratio.
 pub const FIXED_STEP: u64 = 0x9e37_79b9_7f4a_7c15;
@@ -48,7 +49,7 @@ impl Hash {
     }
 }
 
-/// The hashes of a chunk of keys.
+/// The hashes of several keys.
 #[derive(Clone, Copy)]
 pub struct Hashes<'a> {
     pub firsts: &'a [u64],
@@ -57,20 +58,48 @@ pub struct Hashes<'a> {
 
 impl Hashes<'_> {
     #[inline(always)]
+    pub fn get(self, index: usize) -> Option<Hash> {
+        Some(Hash { first: *self.firsts.get(index)?, step: *self.steps.get(index)? })
+    }
+
+    #[inline(always)]
     pub fn iter(self) -> impl Iterator<Item = Hash> {
         self.firsts.iter().zip(self.steps).map(|(&first, &step)| Hash { first, step })
     }
 }
 
+/// The most keys that a [`Hasher`] takes at a time. Their answers are the bits of a `u64`.
+pub const GROUP: usize = 64;
+
+/// A way to hash as many keys as `firsts` has places. The caller has filled `steps` with [`FIXED_STEP`].
+pub trait Hasher: Copy {
+    fn hash_all<'k>(self, key: impl Fn(usize) -> &'k [u8], firsts: &mut [u64], steps: &mut [u64]);
+
+    /// For keys of `len` bytes each that lie back to back.
+    fn hash_packed(self, keys: &[u8], len: usize, firsts: &mut [u64], steps: &mut [u64]);
+}
+
+/// The keys of `len` bytes in `bytes`, without end if `len` is 0. Unlike `chunks_exact`, it does not divide.
+#[inline(always)]
+pub fn split(mut bytes: &[u8], len: usize) -> impl Iterator<Item = &[u8]> + Clone {
+    core::iter::from_fn(move || bytes.split_off(..len))
+}
+
+/// One of those keys, or an empty one past the end.
+#[inline(always)]
+pub fn nth(bytes: &[u8], len: usize, place: usize) -> &[u8] {
+    bytes.get(place * len..).and_then(|rest| rest.get(..len)).unwrap_or_default()
+}
+
 /// Spreads a value over all 64 bits. It is a bijection.
 #[inline(always)]
 pub fn finish(value: u64) -> u64 {
-    // Without this shift, big-endian counters gave 1.7 times the planned rate.
-    stir((value ^ (value >> 29)).wrapping_mul(MULTIPLIERS[0]))
+    // Without this shift, big-endian counters get 1.7 times the planned rate.
+    stir((value ^ value >> 29).wrapping_mul(MULTIPLIERS[0]))
 }
 
 /// Half of [`finish`]: enough to make a sum of finished hashes look unrelated to them.
 #[inline(always)]
-pub fn stir(value: u64) -> u64 {
-    (value ^ (value >> 32)).wrapping_mul(MULTIPLIERS[1])
+fn stir(value: u64) -> u64 {
+    (value ^ value >> 32).wrapping_mul(MULTIPLIERS[1])
 }

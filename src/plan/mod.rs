@@ -1,12 +1,13 @@
 //! What defines a filter, and the solver that works it out from a part.
 
-mod params;
+mod libbloom;
 mod solver;
 
-pub use params::Params;
-pub use solver::{MOST_BITS, Model, least};
+pub use libbloom::LibbloomSize;
+pub use solver::{MOST_BITS, Model, Request, least};
 
 use crate::Error;
+use crate::array::footprint;
 
 /// The kinds of filter.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, zerocopy::TryFromBytes)]
@@ -40,7 +41,7 @@ pub enum Version {
     Two = 2,
 }
 
-/// Everything that defines a filter, apart from its contents. [`Params::plan`] makes one.
+/// Everything that defines a filter, apart from its contents. [`Params::plan`](crate::Params::plan) makes one.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Plan {
     pub(crate) kind: Kind,
@@ -82,6 +83,30 @@ impl Plan {
         }
     }
 
+    /// The classic filter that libbloom's `bloom_init2` makes.
+    ///
+    /// Its real rate misses very small errors; [`Params::plan`](crate::Params::plan) does not let that pass.
+    ///
+    /// # Errors
+    /// [`Error::OutOfRange`] for under 1,000 entries, or an error that needs no bit or over 255 hashes.
+    /// [`Error::TooLarge`] for an array beyond the address space.
+    #[inline]
+    pub fn libbloom(entries: u32, error: f64) -> Result<Self, Error> {
+        // Before the logarithm, which would raise a floating-point exception.
+        if entries < 1000 || !is_probability(error) {
+            return Err(Error::OutOfRange);
+        }
+        let size = LibbloomSize::new(entries, error);
+        match u8::try_from(size.hashes) {
+            Ok(hashes @ 1..) if size.bits > 0 => Self {
+                bits_per_entry: size.bits_per_entry,
+                ..Self::new(Kind::Classic, entries.into(), error, size.bits, hashes)
+            }
+            .if_addressable(),
+            _ => Err(Error::OutOfRange),
+        }
+    }
+
     /// Refuses an array beyond a 32-bit address space. On 64 bits, [`MOST_BITS`] and the length of a file bound it.
     #[inline]
     pub(crate) fn if_addressable(self) -> Result<Self, Error> {
@@ -90,6 +115,26 @@ impl Plan {
 
     pub(crate) fn with_bytes(&self, bytes: usize) -> Self {
         if bytes == self.bytes { *self } else { Self { bytes, bits: 8 * bytes as u64, ..*self } }
+    }
+
+    /// Whether the filter is of one of our own kinds: seeded, in our file format, and on a cache line
+    /// behind its header. A classic array is a bare `malloc` block, as libbloom's is.
+    #[inline(always)]
+    pub(crate) fn is_native(&self) -> bool {
+        self.kind != Kind::Classic
+    }
+
+    /// Whether a key has the same cells in both. libbloom also compares what was asked for.
+    pub(crate) fn combines_with(&self, other: &Self) -> bool {
+        let layout =
+            |plan: &Self| (plan.kind, plan.version, plan.bits, plan.bytes, plan.hashes, plan.seed, plan.hash_bits);
+        let request = |plan: &Self| (plan.entries, plan.error, plan.libbloom_version);
+        layout(self) == layout(other) && (self.is_native() || request(self) == request(other))
+    }
+
+    /// How many bytes [`Filter::new_in`](crate::Filter::new_in) needs, at any alignment.
+    pub fn memory_needed(&self) -> usize {
+        footprint(self.bytes, true)
     }
 
     /// The kind of filter.

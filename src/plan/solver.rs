@@ -1,6 +1,6 @@
 //! Works out whichever of entries, error, bits and hashes are missing.
 
-use super::{Params, Plan, is_probability};
+use super::{Kind, Plan, is_probability};
 use crate::Error;
 use crate::hash::least_error;
 
@@ -39,9 +39,19 @@ pub trait Model: Copy {
     fn best_capacity(self, bits: u64, hashes: u8) -> u64;
 }
 
-impl Params {
-    /// The plan has no seed yet.
-    pub(crate) fn solve(&self, model: impl Model) -> Result<Plan, Error> {
+/// What is known about a filter to be made.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Request {
+    pub kind: Kind,
+    pub entries: Option<u64>,
+    pub error: Option<f64>,
+    pub bits: Option<u64>,
+    pub hashes: Option<u32>,
+    pub seed: u64,
+}
+
+impl Request {
+    pub fn solve(&self, model: impl Model) -> Result<Plan, Error> {
         let hashes = self
             .hashes
             .map(|hashes| {
@@ -74,8 +84,13 @@ impl Params {
         if error >= 1.0 || !model.keeps(error, entries, bits, hashes) {
             return Err(Error::Contradiction);
         }
+        let plan = Plan::new(self.kind, entries, error, bits, hashes).if_addressable()?;
         let hash_bits = if error < least_error(model.keys_for_hash(entries), 64) { 128 } else { 64 };
-        Plan { hash_bits, ..Plan::new(self.kind, entries, error, bits, hashes) }.if_addressable()
+        match (plan.is_native(), self.seed) {
+            (true, seed) => Ok(Plan { seed, hash_bits, ..plan }),
+            (false, 0) => Ok(plan),
+            (false, _) => Err(Error::WrongKind),
+        }
     }
 }
 

@@ -4,7 +4,6 @@ use core::arch::asm;
 use core::arch::x86_64::*;
 use core::mem::transmute;
 
-use super::lanes::Doubles;
 use super::two_keys::two_keys_in_halves;
 use super::{Isa, Lanes, Shifts, level};
 
@@ -12,7 +11,7 @@ use super::{Isa, Lanes, Shifts, level};
 pub struct Avx2(());
 
 impl Avx2 {
-    #[target_feature(enable = "avx2,fma,cmpxchg16b")]
+    #[target_feature(enable = "avx2,cmpxchg16b")]
     #[inline]
     pub fn new() -> Self {
         Self(())
@@ -26,7 +25,6 @@ pub struct Vector(pub(super) __m256i);
 impl Isa for Avx2 {
     type Lanes = Vector;
     two_keys_in_halves!();
-    const HAS_FAST_DOUBLES: bool = true;
 
     #[inline(always)]
     fn level(self) -> u8 {
@@ -38,6 +36,7 @@ impl Isa for Avx2 {
         // SAFETY: `self` proves AVX2.
         Vector(unsafe {
             match WIDTH {
+                1 => _mm256_cmpeq_epi8(a, b),
                 2 => _mm256_cmpeq_epi16(a, b),
                 4 => _mm256_cmpeq_epi32(a, b),
                 _ => _mm256_cmpeq_epi64(a, b),
@@ -46,33 +45,9 @@ impl Isa for Avx2 {
     }
 
     #[inline(always)]
-    fn mul_add(self, a: Doubles, b: Doubles, c: Doubles) -> Doubles {
-        // SAFETY: `self` proves FMA; the sizes agree, and every bit pattern is valid.
-        unsafe {
-            let [a, b, c] = transmute::<[Doubles; 3], [[__m256d; 2]; 3]>([a, b, c]);
-            transmute([_mm256_fmadd_pd(a[0], b[0], c[0]), _mm256_fmadd_pd(a[1], b[1], c[1])])
-        }
-    }
-
-    #[inline(always)]
-    fn floor(self, values: Doubles) -> Doubles {
-        // SAFETY: as for `mul_add`.
-        unsafe {
-            let [low, high] = transmute::<Doubles, [__m256d; 2]>(values);
-            transmute([_mm256_floor_pd(low), _mm256_floor_pd(high)])
-        }
-    }
-
-    #[inline(always)]
     fn lanes(self, values: [u32; 8]) -> Vector {
         // SAFETY: same size, and every bit pattern is valid.
         Vector(unsafe { transmute::<[u32; 8], __m256i>(values) })
-    }
-
-    #[inline(always)]
-    unsafe fn gather_bytes(self, start: *mut u8, offsets: &[u32; 8], count: usize) -> Vector {
-        // SAFETY: `self` proves AVX2, and the caller vouches for the bytes.
-        Vector(unsafe { gather_bytes(start, offsets, count) })
     }
 
     #[inline(always)]
@@ -85,6 +60,12 @@ impl Isa for Avx2 {
     unsafe fn load_two(self, from: *const u8) -> [Vector; 2] {
         // SAFETY: as for `load`.
         unsafe { [Vector(load::<0>(from)), Vector(load::<32>(from))] }
+    }
+
+    #[inline(always)]
+    unsafe fn store(self, to: *mut u8, lanes: Vector) {
+        // SAFETY: `self` proves AVX, and the caller vouches for 32 bytes.
+        unsafe { store(to, lanes.0) }
     }
 }
 
@@ -118,7 +99,6 @@ impl Lanes for Vector {
         without: |a, b| _mm256_andnot_si256(b, a);
         add: |a, b| _mm256_add_epi32(a, b);
         xor: |a, b| _mm256_xor_si256(a, b);
-        min: |a, b| _mm256_min_epu32(a, b);
         eq: |a, b| _mm256_cmpeq_epi32(a, b);
     }
 
@@ -132,6 +112,21 @@ impl Lanes for Vector {
     fn is_zero(self) -> bool {
         // SAFETY: `self` proves AVX2.
         unsafe { _mm256_testz_si256(self.0, self.0) != 0 }
+    }
+
+    /// Saturating packs leave each vector one lane, which is 0 only if the vector was.
+    #[inline(always)]
+    fn which_are_zero([a, b, c, d, e, f, g, h]: [Self; 8]) -> u8 {
+        // SAFETY: the vectors prove AVX2.
+        unsafe {
+            let first = _mm256_packs_epi16(_mm256_packs_epi32(a.0, b.0), _mm256_packs_epi32(c.0, d.0));
+            let second = _mm256_packs_epi16(_mm256_packs_epi32(e.0, f.0), _mm256_packs_epi32(g.0, h.0));
+            let lanes = _mm256_or_si256(
+                _mm256_blend_epi32::<0xf0>(first, second),
+                _mm256_permute2x128_si256::<0x21>(first, second),
+            );
+            _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpeq_epi32(lanes, _mm256_setzero_si256()))) as u8
+        }
     }
 
     #[inline(always)]
@@ -162,7 +157,7 @@ impl Lanes for Vector {
 #[inline]
 unsafe fn load<const OFFSET: usize>(from: *const u8) -> __m256i {
     let value;
-    // SAFETY: the caller's promise.
+    // SAFETY: the instruction reads only the 32 bytes that the caller vouches for.
     unsafe {
         asm!("vmovdqu {}, [{} + {}]", out(ymm_reg) value, in(reg) from, const OFFSET, options(nostack, readonly, preserves_flags))
     };
@@ -170,28 +165,12 @@ unsafe fn load<const OFFSET: usize>(from: *const u8) -> __m256i {
 }
 
 /// # Safety
-/// As for [`Isa::gather_bytes`].
-#[target_feature(enable = "avx2")]
+/// As for [`Isa::store`].
+#[target_feature(enable = "avx")]
 #[inline]
-unsafe fn gather_bytes(start: *const u8, offsets: &[u32; 8], count: usize) -> __m256i {
-    let mut bytes = _mm_set1_epi8(-1);
-    macro_rules! insert {
-        ($($lane:literal)*) => {$(
-            // SAFETY: the caller's promise.
-            unsafe {
-                asm!(
-                    "vpinsrb {0}, {0}, byte ptr [{1} + {2}], {3}",
-                    inout(xmm_reg) bytes, in(reg) start, in(reg) offsets[$lane] as usize, const $lane,
-                    options(nostack, readonly, preserves_flags),
-                );
-            }
-        )*};
-    }
-    if count > 4 {
-        insert!(0 1 2 3);
-    }
-    insert!(4 5 6 7);
-    _mm256_cvtepu8_epi32(bytes)
+unsafe fn store(to: *mut u8, value: __m256i) {
+    // SAFETY: the instruction writes only the 32 bytes that the caller vouches for.
+    unsafe { asm!("vmovdqu [{}], {}", in(reg) to, in(ymm_reg) value, options(nostack, preserves_flags)) }
 }
 
 /// Returns whether `at` held `old`. The intrinsic for this needs libatomic wherever it is not
@@ -202,8 +181,8 @@ unsafe fn gather_bytes(start: *const u8, offsets: &[u32; 8], count: usize) -> __
 #[inline(always)]
 unsafe fn compare_exchange(at: *mut u128, old: u128, new: u128) -> bool {
     let exchanged: u8;
-    // SAFETY: the caller's promise. The compiler reserves rbx, so it is swapped out and back, and
-    // the other operands have fixed registers.
+    // SAFETY: the caller vouches for the instruction and its 16 bytes. The compiler reserves rbx, so it is
+    // swapped out and back, and the other operands have fixed registers.
     unsafe {
         asm!(
             "xchg rsi, rbx",

@@ -48,8 +48,3 @@ pub fn opaque_ref<T>(value: &T) -> &T {
     };
     value
 }
-
-/// Marks the path that calls it as rare, so that the other one runs without a taken branch.
-#[cold]
-#[inline]
-pub fn unlikely() {}

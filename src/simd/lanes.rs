@@ -7,15 +7,10 @@ use super::{TwoKeys, level, shared};
 pub const VECTOR_BYTES: usize = 32;
 const WORD_BYTES: usize = size_of::<usize>();
 
-/// Eight doubles.
-pub type Doubles = [f64; 8];
-
 /// An instruction set. Holding a value proves that the CPU supports it.
 pub trait Isa: Copy {
     type Lanes: Lanes;
-    type TwoKeys: TwoKeys<Half = Self::Lanes>;
-    /// Whether [`Isa::mul_add`] and [`Isa::floor`] are vector instructions, on four doubles or more.
-    const HAS_FAST_DOUBLES: bool = false;
+    type TwoKeys: TwoKeys;
 
     fn level(self) -> u8;
 
@@ -23,16 +18,6 @@ pub trait Isa: Copy {
     #[inline(always)]
     fn is_portable(self) -> bool {
         self.level() == level::PORTABLE
-    }
-
-    /// Runs `body`: inline, or if portable as one copy that all callers share.
-    #[inline(always)]
-    fn compactly<T>(self, body: impl FnOnce() -> T) -> T {
-        #[inline(never)]
-        fn shared<T>(body: impl FnOnce() -> T) -> T {
-            body()
-        }
-        if self.is_portable() { shared(body) } else { body() }
     }
 
     fn lanes(self, values: [u32; 8]) -> Self::Lanes;
@@ -67,6 +52,7 @@ pub trait Isa: Copy {
             }};
         }
         match WIDTH {
+            1 => cell_by_cell!(u8),
             2 => cell_by_cell!(u16),
             4 => a.eq(b),
             _ => cell_by_cell!(u64),
@@ -81,31 +67,22 @@ pub trait Isa: Copy {
         self.join(self.splat(words[0] as u32), self.splat(words[1] as u32))
     }
 
-    /// `a * b + c`, rounded once.
+    /// `(first + i * step) % (last + 1)` in the last `len` lanes, for `i` from 0 on; the others have `i` 0.
+    /// It is exact while the sums stay below 2^40. In any case no lane is above `last`.
     #[inline(always)]
-    fn mul_add(self, a: Doubles, b: Doubles, c: Doubles) -> Doubles {
-        core::array::from_fn(|lane| libm::fma(a[lane], b[lane], c[lane]))
+    fn remainders(self, first: u64, step: u32, len: usize, last: u32) -> Self::Lanes {
+        let sum = |lane: usize| first + (lane + len).saturating_sub(8) as u64 * u64::from(step);
+        self.lanes(core::array::from_fn(|lane| (sum(lane) % (u64::from(last) + 1)) as u32))
     }
 
-    #[inline(always)]
-    fn floor(self, values: Doubles) -> Doubles {
-        values.map(libm::floor)
-    }
-
-    /// The low 32 bits of each double.
-    #[inline(always)]
-    fn low_halves(self, values: Doubles) -> [u32; 8] {
-        core::array::from_fn(|lane| values[lane].to_bits() as u32)
-    }
-
-    /// The byte at each offset, in its lane. Other threads may be writing them. Lanes before the last `count`
+    /// The byte at each offset, in its lane. Other threads may be writing them. Lanes before the last `len`
     /// may be all ones instead.
     ///
     /// # Safety
     /// Those bytes are valid for reads.
     #[inline(always)]
-    unsafe fn gather_bytes(self, start: *mut u8, offsets: &[u32; 8], _count: usize) -> Self::Lanes {
-        // SAFETY: the caller's promise.
+    unsafe fn gather_bytes(self, start: *mut u8, offsets: &[u32; 8], _len: usize) -> Self::Lanes {
+        // SAFETY: each byte is valid for reads, which is all that a relaxed load needs.
         self.lanes(offsets.map(|offset| unsafe { AtomicU8::from_ptr(start.add(offset as usize)) }.load(Relaxed).into()))
     }
 
@@ -115,7 +92,7 @@ pub trait Isa: Copy {
     /// `from` is valid for reads of 32 bytes. It need not be aligned.
     #[inline(always)]
     unsafe fn load(self, from: *const u8) -> Self::Lanes {
-        // SAFETY: the caller's promise.
+        // SAFETY: the two halves are the 32 bytes that the caller vouches for.
         self.lanes(zerocopy::transmute!(unsafe { [shared::load(from), shared::load(from.add(16))] }))
     }
 
@@ -123,8 +100,19 @@ pub trait Isa: Copy {
     /// As for [`Isa::load`], with 64 bytes.
     #[inline(always)]
     unsafe fn load_two(self, from: *const u8) -> [Self::Lanes; 2] {
-        // SAFETY: the caller's promise.
+        // SAFETY: the two vectors are the 64 bytes that the caller vouches for.
         unsafe { [self.load(from), self.load(from.add(VECTOR_BYTES))] }
+    }
+
+    /// Writes memory that other threads may be reading: see [`shared`].
+    ///
+    /// # Safety
+    /// `to` is aligned to 16, and valid for writes of 32 bytes.
+    #[inline(always)]
+    unsafe fn store(self, to: *mut u8, lanes: Self::Lanes) {
+        let [low, high] = zerocopy::transmute!(lanes.to_array());
+        // SAFETY: the two halves are the 32 bytes that the caller vouches for.
+        unsafe { [shared::store(to, low), shared::store(to.add(16), high)] };
     }
 }
 
@@ -149,10 +137,15 @@ pub trait Lanes: Shifts {
     fn without(self, other: Self) -> Self;
     fn add(self, other: Self) -> Self;
     fn xor(self, other: Self) -> Self;
-    fn min(self, other: Self) -> Self;
     /// All ones in the lanes that are equal, 0 in the others.
     fn eq(self, other: Self) -> Self;
     fn is_zero(self) -> bool;
+
+    /// A bit for each vector that is 0, from the lowest on.
+    #[inline(always)]
+    fn which_are_zero(vectors: [Self; 8]) -> u8 {
+        (0..8).fold(0, |bits, place| bits | u8::from(vectors[place].is_zero()) << place)
+    }
 
     /// The highest bit of each byte.
     #[inline(always)]
@@ -181,11 +174,21 @@ pub trait Lanes: Shifts {
         let [old, new]: [[usize; VECTOR_BYTES / WORD_BYTES]; 2] =
             zerocopy::transmute!([self.to_array(), new.to_array()]);
         let piece = piece % old.len();
-        // SAFETY: the caller's promise.
+        // SAFETY: the piece is an aligned word of the 32 bytes that the caller vouches for.
         unsafe {
             shared::exchange::<WORD_BYTES>(at.add(piece * WORD_BYTES), old[piece] as u64, new[piece] as u64, true)
         }
     }
+}
+
+/// The numbers of the set bits, from the lowest on.
+#[inline(always)]
+pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> + Clone {
+    core::iter::from_fn(move || {
+        let number = (bits != 0).then_some(bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        number
+    })
 }
 
 #[cfg(test)]
@@ -207,7 +210,7 @@ mod tests {
             a.shr(below_32),
             a.eq(b),
             a.xor(b),
-            a.min(b),
+            isa.equal_cells::<1>(a, b),
             isa.equal_cells::<2>(a, b),
             isa.equal_cells::<8>(a, b),
         ];
@@ -217,6 +220,25 @@ mod tests {
     dispatch! {
         fn on_this_cpu(isa <= AVX512, a: [u32; 8], b: [u32; 8]) -> ([[u32; 8]; 12], bool, u32) {
             every_operation(isa, a, b)
+        }
+    }
+
+    dispatch! {
+        fn remainders(isa <= AVX512, first: u64, step: u32, len: usize, last: u32) -> [u32; 8] {
+            isa.remainders(first, step, len, last).to_array()
+        }
+    }
+
+    #[test]
+    fn remainders_are_exact() {
+        let mut random = fastrand::Rng::with_seed(3);
+        for _ in 0..500_000 {
+            let modulus = [1, u32::MAX, (random.u32(..) >> random.u32(..32)).max(1)][random.usize(..8).min(2)];
+            let multiple = random.u32(..) / modulus * modulus;
+            let mut hash = || [0, u32::MAX, multiple, multiple.wrapping_sub(1), random.u32(..)][random.usize(..5)];
+            let (a, b) = (hash(), hash());
+            let (first, len) = (u64::from(a) + random.u64(..=248) * u64::from(b), random.usize(1..=8));
+            assert_eq!(remainders(first, b, len, modulus - 1), Portable.remainders(first, b, len, modulus - 1));
         }
     }
 

@@ -19,9 +19,9 @@ mod two_keys;
 use crate::sys::atomic::{AtomicU8, Ordering::Relaxed};
 
 pub use crc::Crc;
-pub(crate) use dispatch::dispatch;
-pub use hints::{opaque, opaque_ref, prefetch, unlikely};
-pub use lanes::{Isa, Lanes, Shifts, VECTOR_BYTES};
+pub(crate) use dispatch::{dispatch, vector_dispatch};
+pub use hints::{opaque, opaque_ref, prefetch};
+pub use lanes::{Isa, Lanes, Shifts, VECTOR_BYTES, set_bits};
 #[cfg(arm_vectors)]
 pub use neon::Neon;
 pub use portable::Portable;
@@ -43,7 +43,7 @@ pub mod level {
 #[cfg(x86_vectors)]
 macro_rules! with_features {
     (VECTOR $(+ $more:tt)*, $($then:ident)::+! $($rest:tt)*) => {
-        $($then)::+! { ["avx2", "bmi1", "bmi2", "fma", "popcnt", "cmpxchg16b", "pclmulqdq" $(, $more)*] $($rest)* }
+        $($then)::+! { ["avx2", "bmi1", "bmi2", "popcnt", "cmpxchg16b", "pclmulqdq" $(, $more)*] $($rest)* }
     };
     (AVX512, $($rest:tt)*) => {
         $crate::simd::with_features! { VECTOR + "avx512f" + "avx512vl" + "avx512bw" + "avx512dq" + "avx512vpopcntdq", $($rest)* }
@@ -107,5 +107,11 @@ dispatch! {
     /// All of them set the same bits. The environment variable `BLOOM_ISA` can name a lower one.
     pub fn instruction_set(isa <= AVX512,) -> &'static str {
         NAMES[usize::from(isa.level() - level::PORTABLE)]
+    }
+}
+
+dispatch! {
+    pub fn has_vectors(isa <= VECTOR,) -> bool {
+        !isa.is_portable()
     }
 }

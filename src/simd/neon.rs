@@ -51,7 +51,6 @@ impl Lanes for [uint32x4_t; 2] {
         without: |a, b| vbicq_u32(a, b);
         add: |a, b| vaddq_u32(a, b);
         xor: |a, b| veorq_u32(a, b);
-        min: |a, b| vminq_u32(a, b);
         eq: |a, b| vceqq_u32(a, b);
     }
 

@@ -49,7 +49,6 @@ impl Lanes for [u32; 8] {
         without: |a, b| a & !b;
         add: |a, b| a.wrapping_add(b);
         xor: |a, b| a ^ b;
-        min: |a, b| Ord::min(a, b);
         eq: |a, b| u32::from(a == b).wrapping_neg();
     }
 

@@ -4,11 +4,10 @@ use super::{Lanes, Shifts};
 
 /// The lanes of two keys, in one register if the CPU has such.
 pub trait TwoKeys: Shifts {
-    type Half;
-
-    /// `self` has one bit in each lane. Gives 0 for each half of `blocks` that has all eight.
-    fn misses(self, blocks: Self) -> [u8; 2];
-    fn halves(self) -> [Self::Half; 2];
+    /// `self & !other`.
+    fn without(self, other: Self) -> Self;
+    /// A bit for each of the eight halves that is 0, from the lowest on.
+    fn zero_halves(pairs: [Self; 4]) -> u8;
 }
 
 #[derive(Clone, Copy)]
@@ -28,16 +27,11 @@ impl<L: Lanes> Shifts for Halves<L> {
 }
 
 impl<L: Lanes> TwoKeys for Halves<L> {
-    type Half = L;
+    on_both_halves!(without);
 
     #[inline(always)]
-    fn halves(self) -> [L; 2] {
-        [self.0, self.1]
-    }
-
-    #[inline(always)]
-    fn misses(self, blocks: Self) -> [u8; 2] {
-        [u8::from(!self.0.without(blocks.0).is_zero()), u8::from(!self.1.without(blocks.1).is_zero())]
+    fn zero_halves([a, b, c, d]: [Self; 4]) -> u8 {
+        L::which_are_zero([a.0, a.1, b.0, b.1, c.0, c.1, d.0, d.1])
     }
 }
 

@@ -42,14 +42,14 @@ pub fn allocate(size: usize, zeroed: bool) -> Result<NonNull<u8>, Error> {
 /// `block` is from [`allocate`]. It stays valid only if this fails.
 pub unsafe fn reallocate(block: NonNull<u8>, size: usize) -> Result<NonNull<u8>, Error> {
     let layout = layout_for(size)?;
-    // SAFETY: the caller's promise.
+    // SAFETY: the block is from `allocate`, which put its layout in front of it.
     unsafe { after_prefix(realloc(block.sub(PREFIX).as_ptr(), block.sub(PREFIX).cast().read(), layout.size()), layout) }
 }
 
 /// # Safety
 /// `block` is from [`allocate`], and is not used again.
 pub unsafe fn free(block: NonNull<u8>) {
-    // SAFETY: the caller's promise.
+    // SAFETY: the block is from `allocate`, which put its layout in front of it.
     unsafe { dealloc(block.sub(PREFIX).as_ptr(), block.sub(PREFIX).cast().read()) }
 }
 
@@ -60,7 +60,7 @@ pub fn map_zeroed(len: usize) -> Result<NonNull<u8>, Error> {
 /// # Safety
 /// As for [`free`].
 pub unsafe fn unmap(start: NonNull<u8>, _len: usize) {
-    // SAFETY: the caller's promise.
+    // SAFETY: `map_zeroed` took the block from `allocate`.
     unsafe { free(start) }
 }
 
@@ -70,25 +70,4 @@ pub fn setting_is(_name: &CStr, _value: &str) -> bool {
 
 pub fn process_has_one_thread() -> bool {
     false
-}
-
-/// Threads cannot be told apart, so none is ever a sole writer.
-pub fn this_thread() -> Option<usize> {
-    None
-}
-
-pub fn this_process() -> usize {
-    0
-}
-
-pub fn pause() {
-    core::hint::spin_loop();
-}
-
-pub struct SignalsHeld;
-
-impl SignalsHeld {
-    pub fn begin() -> Self {
-        Self
-    }
 }

@@ -18,7 +18,7 @@ pub fn allocate(size: usize, zeroed: bool) -> Result<NonNull<u8>, Error> {
 /// # Safety
 /// `block` is from [`allocate`]. It stays valid only if this fails.
 pub unsafe fn reallocate(block: NonNull<u8>, size: usize) -> Result<NonNull<u8>, Error> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the block is from C's allocator, and the caller gives it up.
     NonNull::new(unsafe { libc::realloc(block.as_ptr().cast(), size) }.cast()).ok_or(Error::NoMemory)
 }
 
@@ -26,7 +26,7 @@ pub unsafe fn reallocate(block: NonNull<u8>, size: usize) -> Result<NonNull<u8>,
 /// `block` is from [`allocate`] or C's `malloc`, and is not used again.
 #[inline]
 pub unsafe fn free(block: NonNull<u8>) {
-    // SAFETY: the caller's promise.
+    // SAFETY: the block is from C's allocator, and the caller gives it up.
     unsafe { libc::free(block.as_ptr().cast()) }
 }
 

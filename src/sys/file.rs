@@ -37,7 +37,7 @@ impl File {
     /// # Safety
     /// That many at `to` are ours alone.
     pub(super) unsafe fn copy_front(&mut self, to: NonNull<u8>, len: usize) -> Result<(), Error> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the bytes are ours alone, and need not be initialised for this type.
         let mut rest = unsafe { core::slice::from_raw_parts_mut(to.as_ptr().cast(), len) };
         self.seek(0)?;
         while !rest.is_empty() {

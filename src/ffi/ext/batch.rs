@@ -5,7 +5,8 @@ use core::slice;
 
 use super::{bytes, status};
 use crate::Error;
-use crate::batch::{Inert, Keys, Packed};
+use crate::array::Answers;
+use crate::batch::{self, Keys};
 use crate::ffi::handle::{bloom, to_read, to_write};
 
 /// One key of a batch. `data` may be NULL if `len` is 0.
@@ -13,21 +14,6 @@ use crate::ffi::handle::{bloom, to_read, to_write};
 pub struct bloomx_key {
     pub data: *const c_void,
     pub len: usize,
-}
-
-/// A key that `listed` has found valid.
-#[repr(transparent)]
-struct ValidKey(bloomx_key);
-
-impl AsRef<[u8]> for ValidKey {
-    #[inline(always)]
-    fn as_ref(&self) -> &[u8] {
-        if self.0.data.is_null() {
-            return &[];
-        }
-        // SAFETY: `listed` checked the length.
-        unsafe { slice::from_raw_parts(self.0.data.cast(), self.0.len) }
-    }
 }
 
 /// Adds `count` keys of `key_len` bytes each that lie back to back. The bits and answers are exactly
@@ -42,7 +28,7 @@ pub unsafe extern "C" fn bloomx_add_many(
     count: usize,
     answers: *mut u8,
 ) -> i64 {
-    // SAFETY: the contract of every export.
+    // SAFETY: C passes pointers that are NULL or valid.
     status(|| unsafe { add(bloom, packed(keys, key_len, count)?, answers) })
 }
 
@@ -55,7 +41,7 @@ pub unsafe extern "C" fn bloomx_check_many(
     count: usize,
     answers: *mut u8,
 ) -> i64 {
-    // SAFETY: the contract of every export.
+    // SAFETY: C passes pointers that are NULL or valid.
     status(|| unsafe { check(bloom, packed(keys, key_len, count)?, answers) })
 }
 
@@ -67,8 +53,8 @@ pub unsafe extern "C" fn bloomx_add_keys(
     count: usize,
     answers: *mut u8,
 ) -> i64 {
-    // SAFETY: the contract of every export.
-    status(|| unsafe { add(bloom, Inert(listed(keys, count)?), answers) })
+    // SAFETY: C passes pointers that are NULL or valid.
+    status(|| unsafe { add(bloom, listed(keys, count)?, answers) })
 }
 
 /// Like `bloomx_check_many`, for keys of any lengths.
@@ -79,58 +65,57 @@ pub unsafe extern "C" fn bloomx_check_keys(
     count: usize,
     answers: *mut u8,
 ) -> i64 {
-    // SAFETY: the contract of every export.
-    status(|| unsafe { check(bloom, Inert(listed(keys, count)?), answers) })
+    // SAFETY: C passes pointers that are NULL or valid.
+    status(|| unsafe { check(bloom, listed(keys, count)?, answers) })
 }
 
 /// # Safety
-/// See [`crate::ffi`]; this and the functions below pass its contract on.
+/// This and the functions below have the contract of every export: see [`crate::ffi`].
 #[inline(always)]
-unsafe fn add(handle: *mut bloom, keys: impl Keys, answers: *mut u8) -> Result<i64, Error> {
-    // SAFETY: the caller's promise.
-    let (filter, report) = unsafe { (to_write(handle)?, report_to(answers)) };
-    Ok(filter.add_batch(filter.memory.sharing(), keys, report) as i64)
+unsafe fn add(handle: *mut bloom, keys: Keys<'_>, answers: *mut u8) -> Result<i64, Error> {
+    // SAFETY: both pointers are NULL or valid, and `answers` has a byte for each key.
+    let (filter, mut answers) = unsafe { (to_write(handle)?, places(answers, keys.count())) };
+    Ok(batch::add(&filter.plan, &filter.memory, filter.memory.sharing(), &keys, &mut answers) as i64)
 }
 
 #[inline(always)]
-unsafe fn check(handle: *const bloom, keys: impl Keys, answers: *mut u8) -> Result<i64, Error> {
-    // SAFETY: the caller's promise.
-    Ok(unsafe { to_read(handle)?.check_batch(keys, report_to(answers)) } as i64)
+unsafe fn check(handle: *const bloom, keys: Keys<'_>, answers: *mut u8) -> Result<i64, Error> {
+    // SAFETY: both pointers are NULL or valid, and `answers` has a byte for each key.
+    let (filter, mut answers) = unsafe { (to_read(handle)?, places(answers, keys.count())) };
+    Ok(batch::check(&filter.plan, &filter.memory, &keys, &mut answers) as i64)
 }
 
 #[inline(always)]
-unsafe fn packed<'a>(keys: *const c_void, key_len: usize, count: usize) -> Result<Packed<'a>, Error> {
+unsafe fn packed<'a>(keys: *const c_void, key_len: usize, count: usize) -> Result<Keys<'a>, Error> {
     let len = key_len.checked_mul(count).filter(|_| isize::try_from(count).is_ok()).ok_or(Error::BadLength)?;
-    // SAFETY: the caller's promise.
-    Packed::new(unsafe { bytes(keys, len) }?, key_len, count).ok_or(Error::BadLength)
+    // SAFETY: `keys` is NULL or valid for all keys, whose total length has not overflowed.
+    Ok(Keys::Packed { bytes: unsafe { bytes(keys, len) }?, len: key_len, count })
 }
 
 /// Looks at every key first, so that a bad one stops the batch before it changes anything.
 #[inline(always)]
-unsafe fn listed<'a>(keys: *const bloomx_key, count: usize) -> Result<&'a [ValidKey], Error> {
-    // SAFETY: the caller's promise; `bytes` checks the array and then each key.
+unsafe fn listed<'a>(keys: *const bloomx_key, count: usize) -> Result<Keys<'a>, Error> {
+    // SAFETY: `keys` is NULL or valid for `count` keys. `bytes` checks the list, and then each key,
+    // whose layout is that of a `Slice`.
     unsafe {
         if bytes(keys.cast(), count.saturating_mul(size_of::<bloomx_key>()))?.is_empty() {
-            return Ok(&[]);
+            return Ok(Keys::Listed(&[]));
         }
         let list = slice::from_raw_parts(keys, count);
         // A NULL pointer or an impossible length sets the top bit. Few batches need a closer look.
         if list.iter().fold(0, |all, key| all | key.data.addr().wrapping_sub(1) | key.len).cast_signed() < 0 {
             list.iter().try_for_each(|key| bytes(key.data, key.len).map(drop))?;
         }
-        Ok(slice::from_raw_parts(keys.cast(), count))
+        Ok(Keys::Listed(slice::from_raw_parts(keys.cast(), count)))
     }
 }
 
 #[inline(always)]
-unsafe fn report_to(mut answers: *mut u8) -> impl FnMut(&[bool]) {
-    move |reported| {
-        if !answers.is_null() {
-            // SAFETY: `answers` has a byte for each key, and each key is reported once.
-            unsafe {
-                answers.copy_from_nonoverlapping(reported.as_ptr().cast(), reported.len());
-                answers = answers.add(reported.len());
-            }
-        }
-    }
+unsafe fn places<'a>(answers: *mut u8, count: usize) -> Answers<'a> {
+    // SAFETY: a pointer that is not NULL is valid for that many bytes, and any bytes are a `MaybeUninit`.
+    Answers::uninit(if answers.is_null() {
+        &mut []
+    } else {
+        unsafe { slice::from_raw_parts_mut(answers.cast(), count) }
+    })
 }

@@ -3,7 +3,7 @@
 use core::ffi::{c_int, c_void};
 use core::ptr::{self, NonNull};
 
-use super::{bytes, fill, status};
+use super::{fill, status};
 use crate::Error;
 use crate::ffi::handle::{bloom, to_read, to_write};
 use crate::ffi::one_key;
@@ -42,15 +42,20 @@ pub struct bloomx_stats {
 /// Returns 1, or 0 if the key is absent and nothing changed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_remove(bloom: *mut bloom, key: *const c_void, len: usize) -> c_int {
-    // SAFETY: the contract of every export.
-    status(|| unsafe { one_key::remove(bloom, bytes(key, len)?) })
+    // SAFETY: C passes pointers that are NULL or valid.
+    unsafe {
+        match len.try_into() {
+            Ok(len) => one_key::call::<{ one_key::REMOVE }>(bloom, key, len),
+            Err(_) => one_key::in_general::<{ one_key::REMOVE }>(bloom, key, len),
+        }
+    }
 }
 
 /// Ages a window as a third of its `entries` adds would, for a caller with a clock. Unless adds age it
 /// too, a key survives three advances and is gone after the fourth.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_advance(bloom: *mut bloom) -> c_int {
-    // SAFETY: the contract of every export.
+    // SAFETY: C passes pointers that are NULL or valid.
     status(|| unsafe { to_write(bloom) }?.advance().map(|()| 0))
 }
 
@@ -58,12 +63,12 @@ pub unsafe extern "C" fn bloomx_advance(bloom: *mut bloom) -> c_int {
 /// A copy onto itself does nothing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_copy(dest: *mut bloom, src: *const bloom) -> c_int {
-    // SAFETY: the contract of every export.
+    // SAFETY: C passes pointers that are NULL or valid.
     unsafe {
         if ptr::eq(dest, src) {
             return status(|| to_write(src).map(|_| 0));
         }
-        fill(dest, || to_read(src)?.try_clone(), |handle, copy| handle.hold(copy, false))
+        fill(dest, || to_read(src)?.try_clone(), bloom::hold)
     }
 }
 
@@ -71,7 +76,7 @@ pub unsafe extern "C" fn bloomx_copy(dest: *mut bloom, src: *const bloom) -> c_i
 /// positives stay than in a filter built from the common keys alone.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_intersect(dest: *mut bloom, src: *const bloom) -> c_int {
-    // SAFETY: the contract of every export.
+    // SAFETY: C passes pointers that are NULL or valid.
     status(|| unsafe { to_write(dest)?.intersect(&*to_read(src)?) }.map(|()| 0))
 }
 
@@ -79,7 +84,7 @@ pub unsafe extern "C" fn bloomx_intersect(dest: *mut bloom, src: *const bloom) -
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_stats(bloom: *const bloom, stats: *mut bloomx_stats) -> c_int {
     status(|| {
-        // SAFETY: the contract of every export.
+        // SAFETY: C passes pointers that are NULL or valid.
         let filter = unsafe { to_read(bloom) }?;
         let stats = NonNull::new(stats).ok_or(Error::Null)?;
         let (plan, now) = (filter.plan, filter.stats());
@@ -94,7 +99,7 @@ pub unsafe extern "C" fn bloomx_stats(bloom: *const bloom, stats: *mut bloomx_st
             saturated: now.saturated.into(),
             reserved: [0; 4],
         };
-        // SAFETY: as above.
+        // SAFETY: C passes pointers that are NULL or valid.
         unsafe { stats.write(filled) };
         Ok(0)
     })

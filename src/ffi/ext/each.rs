@@ -6,13 +6,14 @@ use core::slice;
 
 use super::{bytes, status};
 use crate::array::{ReadOnly, fastrange};
+use crate::batch::each::{Filters, check_each};
 use crate::ffi::handle::{bloom, to_read};
 use crate::ffi::tag::Tag;
-use crate::filter::each::{Filters, Parts, check_each};
-use crate::format::native::header_len;
+use crate::kind::{self, Parts};
 use crate::plan::Version;
 use crate::simd::prefetch;
-use crate::{Error, Kind, Plan};
+use crate::storage::native::header_len;
+use crate::{Error, Kind};
 
 /// How many answers the stack holds.
 const PART: usize = 4096;
@@ -30,7 +31,7 @@ pub unsafe extern "C" fn bloomx_check_each(
     len: usize,
     answers: *mut u8,
 ) -> i64 {
-    // SAFETY: the contract of every export; `bytes` checks the list. `check_each` reports each index of its
+    // SAFETY: C passes pointers that are NULL or valid; `bytes` checks the list. `check_each` reports each index of its
     // part, and no other.
     status(|| unsafe {
         let key = bytes(key, len)?;
@@ -42,7 +43,7 @@ pub unsafe extern "C" fn bloomx_check_each(
         // part are held back, and any later filters are looked at twice.
         let later = Handles(filters.get(PART..).unwrap_or_default());
         for (index, &handle) in later.0.iter().enumerate() {
-            if later.if_blocked(index, |_, _| Some(())).is_none() {
+            if later.if_blocked(index, |_| Some(())).is_none() {
                 to_read(handle)?;
             }
         }
@@ -65,7 +66,7 @@ struct Handles<'a>(&'a [*const bloom]);
 impl<'a> Handles<'a> {
     #[inline(always)]
     fn get(self, index: usize) -> Option<&'a bloom> {
-        // SAFETY: the contract of every export.
+        // SAFETY: C passes pointers that are NULL or valid.
         unsafe { self.0.get(index)?.as_ref() }
     }
 }
@@ -76,14 +77,16 @@ impl Filters for Handles<'_> {
     }
 
     #[inline(always)]
-    fn if_blocked<T>(self, index: usize, visit: impl FnOnce(&Plan, Parts<'_>) -> Option<T>) -> Option<T> {
+    fn if_blocked<T>(self, index: usize, visit: impl FnOnce(Parts<'_>) -> Option<T>) -> Option<T> {
         let handle = self.get(index).filter(|handle| Tag(handle.ready).kind() == Some(Kind::Blocked))?;
-        // SAFETY: the contract of every export. Reads do not depend on the flags of a tag.
-        let filter = unsafe { handle.lend::<ReadOnly>(Tag::new(Kind::Blocked, Version::Two, 0)) }.ok()?;
-        visit(&filter.plan, filter.parts())
+        // SAFETY: C passes valid filters, and this one is blocked. Reads do not depend on the flags of a tag.
+        let filter =
+            unsafe { handle.lend::<ReadOnly>(Tag::new(Kind::Blocked, Version::Two, 0), Kind::Blocked, Version::Two) }
+                .ok()?;
+        visit(filter.parts())
     }
 
-    /// A wrong address does no harm here, so the public size will do, and the header and the block come at once.
+    /// A prefetch of a wrong address does no harm. So it takes the size from the struct, and need not wait for the header.
     #[inline(always)]
     fn prefetch(self, index: usize, hash: u64) {
         if let Some(handle) = self.get(index) {
@@ -93,7 +96,8 @@ impl Filters for Handles<'_> {
     }
 
     fn check(self, index: usize, key: &[u8]) -> Result<bool, Error> {
-        // SAFETY: the contract of every export.
-        Ok(unsafe { to_read(self.get(index).ok_or(Error::Null)?) }?.check_any(key) != 0)
+        // SAFETY: C passes pointers that are NULL or valid.
+        let filter = unsafe { to_read(self.get(index).ok_or(Error::Null)?) }?;
+        Ok(kind::check(&filter.plan, &filter.memory, key) != 0)
     }
 }

@@ -2,10 +2,12 @@
 
 use core::ffi::{c_int, c_void};
 
-use super::{bytes_mut, fill, status};
-use crate::Error;
-use crate::ffi::handle::bloom;
-use crate::{Filter, Kind, Params, Plan};
+use super::{fill, start_of, status};
+use crate::array::Borrowed;
+use crate::ffi::handle::{bloom, to_write};
+use crate::ffi::tag::Tag;
+use crate::plan::Request;
+use crate::{Error, Filter, Kind, Plan, kind, storage};
 
 /// A kind: one cache line a key at 1% error, and any requested error is kept.
 pub const BLOOMX_BLOCKED: u32 = 0;
@@ -26,8 +28,7 @@ const _: () = assert!(
         && BLOOMX_WINDOW == Kind::Window as u32
 );
 
-/// A flag: the caller promises that no two writes overlap, so writes skip the atomics. Checks may
-/// still run beside a write. The flag is not stored in files or copies.
+/// A flag: the filter starts with the promise of `bloomx_set_single_writer`.
 pub const BLOOMX_SINGLE_WRITER: u32 = 1;
 
 /// What is known about a filter to be made. Start from all zeros: 0 means "default" or "work it out".
@@ -62,12 +63,12 @@ pub(super) unsafe fn plan_of(params: *const bloomx_params) -> Result<(Plan, bool
     fn given<T: Default + PartialEq>(value: T) -> Option<T> {
         (value != T::default()).then_some(value)
     }
-    // SAFETY: the caller's promise.
+    // SAFETY: the pointer is NULL or valid.
     let params = unsafe { params.as_ref() }.ok_or(Error::Null)?;
     let understood = params.flags & !BLOOMX_SINGLE_WRITER == 0 && params.reserved == [0; 4];
     let kind =
         u8::try_from(params.kind).ok().and_then(Kind::from_code).filter(|_| understood).ok_or(Error::OutOfRange)?;
-    let request = Params {
+    let request = Request {
         kind,
         entries: given(params.entries),
         error: given(params.error),
@@ -75,22 +76,22 @@ pub(super) unsafe fn plan_of(params: *const bloomx_params) -> Result<(Plan, bool
         hashes: given(params.hashes),
         seed: params.seed,
     };
-    Ok((request.plan()?, params.flags & BLOOMX_SINGLE_WRITER != 0))
+    Ok((kind::solve(&request)?, params.flags & BLOOMX_SINGLE_WRITER != 0))
 }
 
 /// Makes a blocked filter whose false-positive rate is at most `error` up to `entries` keys.
 /// Every function of bloom.h works on it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_init_blocked(bloom: *mut bloom, entries: u64, error: f64) -> c_int {
-    // SAFETY: the contract of every export.
-    unsafe { fill(bloom, || Filter::blocked(entries, error), |handle, filter| handle.hold(filter, false)) }
+    // SAFETY: C passes pointers that are NULL or valid.
+    unsafe { fill(bloom, || Filter::blocked(entries, error), bloom::hold) }
 }
 
 /// Like `bloomx_init_blocked`, with `bloomx_remove`, in about twice the memory.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_init_counting(bloom: *mut bloom, entries: u64, error: f64) -> c_int {
-    // SAFETY: the contract of every export.
-    unsafe { fill(bloom, || Filter::counting(entries, error), |handle, filter| handle.hold(filter, false)) }
+    // SAFETY: C passes pointers that are NULL or valid.
+    unsafe { fill(bloom, || Filter::counting(entries, error), bloom::hold) }
 }
 
 /// Makes a filter that grows with its keys, and keeps `error` at every size. `entries` is a first guess.
@@ -98,16 +99,16 @@ pub unsafe extern "C" fn bloomx_init_counting(bloom: *mut bloom, entries: u64, e
 /// describes its first size, and copies of it stay valid. Adds allocate, so not in a signal handler.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_init_growing(bloom: *mut bloom, entries: u64, error: f64) -> c_int {
-    // SAFETY: the contract of every export.
-    unsafe { fill(bloom, || Filter::growing(entries, error), |handle, filter| handle.hold(filter, false)) }
+    // SAFETY: C passes pointers that are NULL or valid.
+    unsafe { fill(bloom, || Filter::growing(entries, error), bloom::hold) }
 }
 
 /// Makes a filter that holds the keys of the last `entries` adds. A repeated add renews its key, and a
 /// key is gone after 1.5 times `entries` other keys.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_init_window(bloom: *mut bloom, entries: u64, error: f64) -> c_int {
-    // SAFETY: the contract of every export.
-    unsafe { fill(bloom, || Filter::window(entries, error), |handle, filter| handle.hold(filter, false)) }
+    // SAFETY: C passes pointers that are NULL or valid.
+    unsafe { fill(bloom, || Filter::window(entries, error), bloom::hold) }
 }
 
 /// Fills in entries, error, bits and hashes, given two of the first three, or bits and hashes.
@@ -115,7 +116,7 @@ pub unsafe extern "C" fn bloomx_init_window(bloom: *mut bloom, entries: u64, err
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_plan(params: *mut bloomx_params) -> c_int {
     status(|| {
-        // SAFETY: the contract of every export; `plan_of` has refused NULL.
+        // SAFETY: C passes pointers that are NULL or valid; `plan_of` has refused NULL.
         let (plan, params) = unsafe { (plan_of(params)?.0, &mut *params) };
         (params.entries, params.error, params.bits, params.hashes) =
             (plan.entries, plan.error, plan.bits, plan.hashes.into());
@@ -126,14 +127,14 @@ pub unsafe extern "C" fn bloomx_plan(params: *mut bloomx_params) -> c_int {
 /// Makes the filter that `bloomx_plan` gives for `params`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_init(bloom: *mut bloom, params: *const bloomx_params) -> c_int {
-    // SAFETY: the contract of every export.
+    // SAFETY: C passes pointers that are NULL or valid.
     unsafe { init_with(bloom, params, Filter::new) }
 }
 
 /// Returns how many bytes `bloomx_init_in` needs for `params`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_memory_needed(params: *const bloomx_params) -> i64 {
-    // SAFETY: the contract of every export.
+    // SAFETY: C passes pointers that are NULL or valid.
     status(|| Ok(unsafe { plan_of(params) }?.0.memory_needed() as i64))
 }
 
@@ -147,22 +148,39 @@ pub unsafe extern "C" fn bloomx_init_in(
     memory: *mut c_void,
     size: usize,
 ) -> c_int {
-    // SAFETY: the contract of every export.
-    unsafe { init_with(bloom, params, |plan| Filter::new_in(plan, bytes_mut(memory, size, plan.memory_needed())?)) }
+    // SAFETY: C passes pointers that are NULL or valid.
+    unsafe {
+        init_with(bloom, params, |plan| {
+            let memory = storage::create_in(plan, Borrowed::from_raw(start_of(memory, size)?, size))?;
+            Ok(Filter { plan: *plan, memory })
+        })
+    }
 }
 
 /// Joins the filter that `bloomx_init_in` made in `memory`, and clears nothing. The memory must lie at
 /// the same offset in a cache line as it did then; a mapping always does.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_attach(bloom: *mut bloom, memory: *mut c_void, size: usize) -> c_int {
-    // SAFETY: the contract of every export.
+    // SAFETY: C passes pointers that are NULL or valid.
     unsafe {
-        fill(
-            bloom,
-            || Filter::attach(bytes_mut(memory, size, isize::MAX as usize)?),
-            |handle, filter| handle.hold(filter, false),
-        )
+        let attach = || storage::attach(Borrowed::from_raw(start_of(memory, size)?, size)).map(Filter::from_parts);
+        fill(bloom, attach, bloom::hold)
     }
+}
+
+/// Gives or takes back the promise that no two writes overlap, be they in threads or in processes. While it
+/// stands, writes skip the atomics, and checks may still run beside them. Breaking it loses keys.
+///
+/// No other call on the filter may overlap this one. The promise lies in the struct, so files, `bloomx_copy`
+/// and earlier copies of the struct lack it. A filter that lives in its file gives BLOOMX_EKIND.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_set_single_writer(bloom: *mut bloom, promised: c_int) -> c_int {
+    // SAFETY: C passes a pointer that is NULL or valid. `to_write` has refused NULL, and no other call is under way.
+    status(|| unsafe {
+        to_write(bloom)?.set_single_writer(promised != 0)?;
+        (*bloom).ready = Tag((*bloom).ready).with_one_writer(promised != 0).0;
+        Ok(0)
+    })
 }
 
 /// # Safety
@@ -172,9 +190,12 @@ unsafe fn init_with<'a>(
     params: *const bloomx_params,
     make: impl FnOnce(&Plan) -> Result<Filter<'a>, Error>,
 ) -> c_int {
-    // SAFETY: the caller's promise.
-    unsafe {
-        let make = || plan_of(params).and_then(|(plan, one_writer)| Ok((make(&plan)?, one_writer)));
-        fill(handle, make, |handle, (filter, one_writer)| handle.hold(filter, one_writer))
-    }
+    let make = || {
+        // SAFETY: the pointer is NULL or valid.
+        let (plan, one_writer) = unsafe { plan_of(params) }?;
+        let mut filter = make(&plan)?;
+        filter.set_single_writer(one_writer).map(|()| filter)
+    };
+    // SAFETY: the handle is NULL or valid.
+    unsafe { fill(handle, make, bloom::hold) }
 }

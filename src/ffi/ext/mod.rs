@@ -46,20 +46,13 @@ unsafe fn fill<T>(
     status(|| {
         let handle = NonNull::new(handle).ok_or(Error::Null)?;
         let made = make()?;
-        // SAFETY: the caller's promise.
+        // SAFETY: a handle that is not NULL is writable.
         hold(unsafe { bloom::zero(handle) }, made);
         Ok(0)
     })
 }
 
-/// The first `needed` bytes of a buffer, or all of it if it is shorter.
-///
-/// # Safety
-/// `data` is NULL or valid for writes of `len` bytes.
-unsafe fn bytes_mut<'a>(data: *mut c_void, len: usize, needed: usize) -> Result<&'a mut [u8], Error> {
-    if data.is_null() {
-        return if len == 0 { Ok(&mut []) } else { Err(Error::Null) };
-    }
-    // SAFETY: the caller's promise.
-    Ok(unsafe { core::slice::from_raw_parts_mut(data.cast(), len.min(needed)) })
+/// The start of a writable buffer, which may be NULL if it is empty.
+fn start_of(data: *mut c_void, len: usize) -> Result<NonNull<u8>, Error> {
+    NonNull::new(data.cast()).or((len == 0).then(NonNull::dangling)).ok_or(Error::Null)
 }

@@ -3,27 +3,27 @@
 use core::ffi::{c_char, c_int, c_void};
 
 use super::init::{bloomx_params, plan_of};
-use super::{bytes, bytes_mut, fill, status};
+use super::{bytes, fill, start_of, status};
 use crate::ffi::file_name;
 use crate::ffi::handle::{bloom, to_read, to_write};
-use crate::{Error, Filter, View};
+use crate::{Error, Filter, View, storage};
 
 /// `bloom_save`, with a code that names the cause.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_save(bloom: *const bloom, filename: *const c_char) -> c_int {
-    // SAFETY: the contract of every export.
-    status(|| unsafe { file_name(filename).and_then(|path| to_read(bloom)?.save_file(path)).map(|()| 0) })
+    // SAFETY: C passes pointers that are NULL or valid.
+    status(|| unsafe { file_name(filename).and_then(|path| storage::save(to_read(bloom)?.parts(), path)).map(|()| 0) })
 }
 
 /// `bloom_load`, with a code that names the cause. If it fails, the struct is as it was.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_load(bloom: *mut bloom, filename: *const c_char) -> c_int {
-    // SAFETY: the contract of every export.
+    // SAFETY: C passes pointers that are NULL or valid.
     unsafe {
         fill(
             bloom,
-            || Filter::load_file(file_name(filename)?).map_err(|(error, _)| error),
-            |handle, filter| handle.hold(filter, false),
+            || storage::load(file_name(filename)?).map(Filter::from_parts).map_err(|(error, _)| error),
+            bloom::hold,
         )
     }
 }
@@ -34,14 +34,15 @@ pub unsafe extern "C" fn bloomx_load(bloom: *mut bloom, filename: *const c_char)
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_serialize(bloom: *const bloom, buffer: *mut c_void, capacity: usize) -> i64 {
     status(|| {
-        // SAFETY: the contract of every export.
+        // SAFETY: C passes pointers that are NULL or valid.
         let filter = unsafe { to_read(bloom) }?;
         loop {
             let len = filter.serialized_len();
-            // SAFETY: as above.
-            let buffer = unsafe { bytes_mut(buffer, capacity, len) }?;
+            // SAFETY: C passes a buffer of `capacity` bytes, which is only written.
+            let buffer =
+                unsafe { core::slice::from_raw_parts_mut(start_of(buffer, capacity)?.as_ptr(), capacity.min(len)) };
             match if buffer.len() < len { Ok(len) } else { filter.serialize(buffer) } {
-                // It has grown meanwhile.
+                // Another thread has made the filter grow.
                 Err(Error::BufferTooSmall) => {}
                 result => return result.map(|len| len as i64),
             }
@@ -52,15 +53,15 @@ pub unsafe extern "C" fn bloomx_serialize(bloom: *const bloom, buffer: *mut c_vo
 /// Like `bloom_load`, from the front of `buffer`. The filter is a copy.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_deserialize(bloom: *mut bloom, buffer: *const c_void, len: usize) -> c_int {
-    // SAFETY: the contract of every export.
-    unsafe { fill(bloom, || Filter::deserialize(bytes(buffer, len)?), |handle, filter| handle.hold(filter, false)) }
+    // SAFETY: C passes pointers that are NULL or valid.
+    unsafe { fill(bloom, || Filter::deserialize(bytes(buffer, len)?), bloom::hold) }
 }
 
 /// Verifies the stored filter in `buffer`, and uses it where it lies, read-only and at any alignment.
 /// The buffer must stay unchanged until `bloom_free`, which leaves it alone.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_view(bloom: *mut bloom, buffer: *const c_void, len: usize) -> c_int {
-    // SAFETY: the contract of every export.
+    // SAFETY: C passes pointers that are NULL or valid.
     unsafe { fill(bloom, || View::from_bytes(bytes(buffer, len)?), bloom::hold_view) }
 }
 
@@ -69,8 +70,8 @@ pub unsafe extern "C" fn bloomx_view(bloom: *mut bloom, buffer: *const c_void, l
 /// fails with EBUSY. If another program cuts the file short, a check raises SIGBUS.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_map(bloom: *mut bloom, filename: *const c_char) -> c_int {
-    // SAFETY: the contract of every export.
-    unsafe { fill(bloom, || View::map_file(file_name(filename)?), bloom::hold_view) }
+    // SAFETY: C passes pointers that are NULL or valid.
+    unsafe { fill(bloom, || storage::map(file_name(filename)?).map(View::from_parts), bloom::hold_view) }
 }
 
 /// Opens a writable blocked or counting filter that lives in its file. With `params`, the file is made
@@ -85,20 +86,20 @@ pub unsafe extern "C" fn bloomx_open(
     filename: *const c_char,
     params: *const bloomx_params,
 ) -> c_int {
-    // SAFETY: the contract of every export.
+    // SAFETY: C passes pointers that are NULL or valid.
     unsafe {
         let open = || {
             let path = file_name(filename)?;
             let plan = if params.is_null() { None } else { Some(plan_of(params)?.0) };
-            Filter::open_file(path, plan.as_ref())
+            storage::open(path, plan.as_ref()).map(Filter::from_parts)
         };
-        fill(bloom, open, |handle, filter| handle.hold(filter, false))
+        fill(bloom, open, bloom::hold)
     }
 }
 
 /// Makes all keys so far survive a power cut. Only for a filter from `bloomx_open`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_sync(bloom: *const bloom) -> c_int {
-    // SAFETY: the contract of every export.
-    status(|| unsafe { to_write(bloom) }?.sync().map(|()| 0))
+    // SAFETY: C passes pointers that are NULL or valid.
+    status(|| unsafe { to_write(bloom) }?.memory.sync().map(|()| 0))
 }

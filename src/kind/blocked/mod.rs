@@ -4,23 +4,37 @@
 pub mod census;
 pub mod model;
 mod probe;
+mod ready_words;
+pub mod search;
 
 use core::ffi::CStr;
 
 pub use probe::{SALTS, mask};
+pub use ready_words::ReadyWords;
 
-use self::model::{LANES, SplitBlocks};
-use super::{Estimate, Layout, SetOperation};
-use crate::array::{Array, Blocks, Frame, Stores};
-use crate::plan::Plan;
+use self::model::SplitBlocks;
+use super::{Estimate, Layout, Parts};
+use crate::array::Blocks;
+use crate::plan::{Kind, Plan, Version};
 
 pub const GEOMETRY: SplitBlocks = SplitBlocks { block_bits: 256, cells_per_lane: 32 };
 
 pub struct Blocked;
 
+impl Blocked {
+    /// `None` unless the filter is a blocked one of today's version, with 64 bits of hash and one or two rounds.
+    #[inline(always)]
+    pub fn ready_words<S: Copy>(Parts { plan, array, .. }: Parts<'_, S>) -> Option<ReadyWords<'_, S>> {
+        let applies =
+            (plan.kind, plan.version, plan.hash_bits) == (Kind::Blocked, Version::Two, 64) && plan.hashes <= 16;
+        Blocks::new(array).filter(|_| applies).map(ReadyWords)
+    }
+}
+
 impl Layout for Blocked {
     const NAME: &CStr = c"blocked";
     const COMBINES: bool = true;
+    const INLINES: bool = true;
 
     type Probe<'a, S: Copy> = Blocks<'a, S, 1>;
 
@@ -30,20 +44,11 @@ impl Layout for Blocked {
     }
 
     #[inline(always)]
-    fn rounds(plan: &Plan) -> u32 {
-        (plan.hashes / LANES).into()
+    fn probe<S: Copy>(parts: Parts<'_, S>) -> Option<Self::Probe<'_, S>> {
+        Blocks::new(parts.array)
     }
 
-    #[inline(always)]
-    fn probe<'a, S: Copy>(_: &Plan, _: Frame<'a>, array: Array<'a, S>) -> Option<Self::Probe<'a, S>> {
-        Blocks::new(array)
-    }
-
-    fn combine(how: SetOperation, _: &Plan, ours: Array<'_, impl Stores>, theirs: Array<'_>, _: [Frame<'_>; 2]) {
-        how.on_bits(ours, theirs);
-    }
-
-    fn estimate(plan: &Plan, _: Frame<'_>, array: Array<'_>) -> Estimate {
-        census::of_bits(array).estimate(GEOMETRY, plan)
+    fn estimate(parts: Parts<'_>) -> Estimate {
+        census::of_bits(parts.array).estimate(GEOMETRY, parts.plan)
     }
 }

@@ -1,4 +1,4 @@
-//! One bit at a time, on any CPU and at any size, with one division for a whole key or batch.
+//! libbloom's remainders with one division for a whole key or batch, where libbloom has one for each bit.
 //!
 //! `a / m` and `b / m` are kept as 64-bit binary fractions, where `m` is the number of bits. Their
 //! whole parts fall off the top, so sums of them wrap just as remainders do:
@@ -12,142 +12,18 @@
 
 use core::num::NonZeroU64;
 
-use super::stride::Stride;
-use crate::array::{Bit, Bits, Stores, Turn};
-use crate::hash::{Hash, Hashes};
-use crate::kind::rounds::{self, Rounds};
-use crate::kind::{Add, Operation, Probe};
-use crate::simd::{Isa, dispatch, opaque};
+use crate::hash::Hash;
+use crate::simd::vector_dispatch;
 
 /// `a + i * b` stays below this, so a larger array behaves like one of this size.
-const REACH: NonZeroU64 = NonZeroU64::new(1 << 40).unwrap();
+pub const REACH: NonZeroU64 = NonZeroU64::new(1 << 40).unwrap();
 
-/// A probe whose [`Hash`] is the two fractions.
-#[derive(Clone, Copy)]
-pub struct Fractions<'a, S>(pub Bits<'a, S>);
-
-impl<'a, S: Copy> Fractions<'a, S> {
-    #[inline(always)]
-    fn bit(self, fraction: u64) -> Bit<'a, S> {
-        self.0.at_most(REACH).pick(fraction)
-    }
-
-    /// The bit at `hash.first`, which then moves on.
-    #[inline(always)]
-    fn next(self, hash: &mut Hash) -> Bit<'a, S> {
-        let bit = self.bit(hash.first);
-        // Keeps LLVM from vectorizing the loops over this, which makes them slower.
-        hash.first = opaque(hash.first.wrapping_add(hash.step));
-        bit
-    }
-
-    /// The first bit that is missing is set last, and the key is new if this call is the one to set
-    /// it. So of several threads that add one key, only the first to finish is told that it is new.
-    #[inline(always)]
-    fn insert_atomically(self, turn: &Turn, hashes: u32, hash: Hash) -> bool
-    where
-        S: Stores,
-    {
-        let (mut deciding, mut ahead) = (None::<Bit<'a, S>>, hash);
-        for first in (0..hashes).step_by(32) {
-            // A branch on each bit would be mispredicted half of the time, so they go into a mask.
-            let mut missing = 0_u32;
-            for place in 0..(hashes - first).min(32) {
-                missing |= u32::from(!self.next(&mut ahead).get() & 1) << place;
-            }
-            while missing != 0 {
-                let bit = self.bit(hash.sum(first + missing.trailing_zeros()));
-                if deciding.get_or_insert(bit).number() != bit.number() {
-                    bit.set(turn);
-                }
-                missing &= missing - 1;
-            }
-        }
-        deciding.is_none_or(|bit| bit.was_set_meanwhile(turn))
-    }
-}
-
-impl<S: Copy> Rounds for Fractions<'_, S> {
-    #[inline(always)]
-    fn word(hash: Hash, round: u32) -> u64 {
-        hash.sum(round)
-    }
-
-    #[inline(always)]
-    fn passes(self, _: impl Isa, fraction: u64) -> bool {
-        self.bit(fraction).get() & 1 != 0
-    }
-}
-
-impl<S: Copy> Probe<S> for Fractions<'_, S> {
-    #[inline(always)]
-    fn prefetch(self, _: u32, hash: Hash, round: u32) {
-        self.bit(hash.sum(round)).prefetch();
-    }
-
-    #[inline(always)]
-    fn contains(self, _: impl Isa, mut hashes: u32, mut hash: Hash) -> bool {
-        let mut all_set = |count| (0..count).fold(1, |all, _| all & self.next(&mut hash).get()) != 0;
-        // One bit passes half of the absent keys, which no predictor can guess. Four pass 6%.
-        while hashes > 4 {
-            if !all_set(4) {
-                return false;
-            }
-            hashes -= 4;
-        }
-        all_set(hashes)
-    }
-
-    #[inline(always)]
-    fn insert(self, isa: impl Isa, hashes: u32, mut hash: Hash) -> bool
-    where
-        S: Stores,
-    {
-        let turn = &self.0.turn();
-        if S::ATOMIC {
-            return self.insert_atomically(turn, hashes, hash);
-        }
-        let present = self.contains(isa, hashes, hash);
-        if !present {
-            (0..hashes).for_each(|_| self.next(&mut hash).set(turn));
-        }
-        present
-    }
-
-    /// One turn serves all keys.
-    #[inline(always)]
-    fn insert_all(self, isa: impl Isa, hashes: u32, keys: Hashes<'_>, answers: &mut [bool])
-    where
-        S: Stores,
-    {
-        if !S::ATOMIC {
-            return Add.each(isa, self, hashes, keys, answers);
-        }
-        let turn = &self.0.turn();
-        for (hash, answer) in keys.iter().zip(answers) {
-            *answer = match Stride::new(isa, self.0) {
-                Some(stride) => {
-                    // The remainders of `a` and `b` pick the same bits as they do.
-                    let [first, step] = [hash.first, hash.step].map(|fraction| self.bit(fraction).number());
-                    stride.insert_atomically(isa, turn, hashes, Hash { first, step })
-                }
-                None => self.insert_atomically(turn, hashes, hash),
-            };
-        }
-    }
-
-    #[inline(always)]
-    fn contains_all(self, isa: impl Isa, hashes: u32, keys: Hashes<'_>, answers: &mut [bool]) {
-        rounds::contains_all(isa, self, hashes, keys, answers);
-    }
-}
-
-dispatch! {
+vector_dispatch! {
     /// Turns each `a` and `b` into its fraction.
-    pub fn convert_all(_isa <= AVX512, bits: u64, firsts: &mut [u64], steps: &mut [u64]) {
+    pub fn convert_all(_isa <= AVX512, bits: u64, hashes: &[[u32; 32]; 2], firsts: &mut [u64], steps: &mut [u64]) {
         let reciprocal = Reciprocal::of(bits);
-        for (first, step) in firsts.iter_mut().zip(steps) {
-            Hash { first: *first, step: *step } = reciprocal.hash(*first as u32, *step as u32);
+        for (hashes, fractions) in hashes.iter().zip([firsts, steps]) {
+            hashes.iter().zip(fractions).for_each(|(&hash, fraction)| *fraction = reciprocal.fraction(hash));
         }
     }
 }

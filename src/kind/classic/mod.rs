@@ -1,25 +1,25 @@
 //! libbloom 2.0's filter. A key's two MurmurHash2 values `a` and `b` pick the bits
 //! `(a + i * b) % bits`, for each `i` below `hashes`.
-//!
-//! libbloom divides once for each bit. [`stride`] and [`fractions`] are two ways to do without.
 
+mod by_eights;
+mod by_length;
 mod estimate;
 mod fractions;
 pub mod model;
 mod murmur;
 mod murmur_many;
-mod one_key;
+mod probe;
 mod spread;
-mod stride;
 
 use core::ffi::CStr;
 
 pub use murmur::murmurhash2;
 
-use self::fractions::Fractions;
-use super::{Estimate, Layout, Operation, SetOperation};
-use crate::array::{Array, Bits, Frame, Stores};
-use crate::batch::Keys;
+use self::probe::Fractions;
+use super::{Estimate, Layout, Operation, Parts};
+use crate::array::Bits;
+use crate::error::impossible;
+use crate::hash::Hasher;
 use crate::plan::Plan;
 
 pub struct Classic;
@@ -27,8 +27,8 @@ pub struct Classic;
 impl Layout for Classic {
     const NAME: &CStr = c"classic";
     const COMBINES: bool = true;
-    const NATIVE: bool = false;
-    const ROUNDS_TO_REJECT: u32 = 2;
+    const REENTRANT: bool = true;
+    const CACHED_BYTES: usize = 8 << 20;
 
     type Probe<'a, S: Copy> = Fractions<'a, S>;
 
@@ -43,34 +43,22 @@ impl Layout for Classic {
     }
 
     #[inline(always)]
-    fn probe<'a, S: Copy>(plan: &Plan, _: Frame<'a>, array: Array<'a, S>) -> Option<Fractions<'a, S>> {
-        Bits::new(array, plan.bits).map(Fractions)
-    }
-
-    fn combine(how: SetOperation, plan: &Plan, ours: Array<'_, impl Stores>, theirs: Array<'_>, _: [Frame<'_>; 2]) {
-        // Another thread's plain OR could undo one of these writes.
-        let _turn = Bits::new(ours, plan.bits).map(Bits::turn);
-        how.on_bits(ours, theirs);
-    }
-
-    fn estimate(plan: &Plan, _: Frame<'_>, array: Array<'_>) -> Estimate {
-        estimate::of(plan, array)
+    fn probe<S: Copy>(parts: Parts<'_, S>) -> Option<Fractions<'_, S>> {
+        Bits::new(parts.array, parts.plan.bits).map(Fractions)
     }
 
     #[inline(always)]
-    fn one_key<S: Copy>(
-        operation: impl Operation<S>,
-        plan: &Plan,
-        _: Frame<'_>,
-        probe: Fractions<'_, S>,
-        key: &[u8],
-    ) -> i32 {
-        one_key::run(operation, probe, key, plan.hashes.into())
+    fn hasher<S>(parts: Parts<'_, S>) -> Option<impl Hasher> {
+        Some(murmur_many::SideBySide { bits: parts.plan.bits })
+    }
+
+    fn estimate(parts: Parts<'_>) -> Estimate {
+        estimate::of(parts.plan, parts.array)
     }
 
     #[inline(always)]
-    fn hash_all(plan: &Plan, _: Frame<'_>, keys: impl Keys, firsts: &mut [u64], steps: &mut [u64]) {
-        keys.hash_all(murmur_many::SideBySide, firsts, steps);
-        fractions::convert_all(plan.bits, firsts, steps);
+    fn one_key<S: Copy>(operation: impl Operation<S>, parts: Parts<'_, S>, key: &[u8]) -> i32 {
+        let Some(probe) = Self::probe(parts) else { return impossible(1) };
+        by_length::run(operation, probe, key, Self::rounds(parts.plan))
     }
 }

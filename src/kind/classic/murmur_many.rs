@@ -7,9 +7,12 @@
 //!     state[lane] = absorb(state[lane], row[lane]), unless this lane's key has ended
 //! ```
 
+use arrayvec::ArrayVec;
+
+use super::fractions::convert_all;
 use super::murmur::{self, Ending, FIRST_SEED, absorb, premix};
-use crate::batch::{Hasher, split};
-use crate::simd::{dispatch, opaque};
+use crate::hash::{Hasher, nth, split};
+use crate::simd::{opaque, vector_dispatch};
 
 /// Keys side by side: two vectors of AVX-512.
 const GROUP: usize = 32;
@@ -19,60 +22,61 @@ const TILE_WORDS: usize = 32;
 /// One value for each key of a group.
 type Row = [u32; GROUP];
 
-/// Gives each key's `a` and `b`.
+/// Gives the two fractions of each key.
 #[derive(Clone, Copy)]
-pub struct SideBySide;
+pub struct SideBySide {
+    pub bits: u64,
+}
 
 impl Hasher for SideBySide {
     #[inline(never)]
-    fn hash_all<'k>(self, mut keys: impl Iterator<Item = &'k [u8]>, firsts: &mut [u64], seconds: &mut [u64]) {
-        for done in (0..firsts.len()).step_by(GROUP) {
-            let mut group: [&[u8]; GROUP] = [&[]; GROUP];
-            group.iter_mut().zip(&mut keys).for_each(|(place, key)| *place = key);
-            store(hash_group(&group), done, firsts, seconds);
+    fn hash_all<'k>(self, key: impl Fn(usize) -> &'k [u8], firsts: &mut [u64], steps: &mut [u64]) {
+        for (number, (firsts, steps)) in firsts.chunks_mut(GROUP).zip(steps.chunks_mut(GROUP)).enumerate() {
+            let group = core::array::from_fn(|lane| if lane < firsts.len() { key(number * GROUP + lane) } else { &[] });
+            convert_all(self.bits, &hash_group(&group), firsts, steps);
         }
     }
 
-    fn hash_packed(self, keys: &[u8], len: usize, firsts: &mut [u64], seconds: &mut [u64]) {
-        let done = if len < 4 * (TILE_WORDS + 1) { hash_whole_groups(keys, len, firsts, seconds) } else { 0 };
-        if let (Some(keys), Some(firsts @ [_, ..]), Some(seconds)) =
-            (keys.get(done * len..), firsts.get_mut(done..), seconds.get_mut(done..))
-        {
-            self.hash_all(split(keys, len), firsts, seconds);
+    fn hash_packed(self, mut keys: &[u8], len: usize, firsts: &mut [u64], steps: &mut [u64]) {
+        for (firsts, steps) in firsts.chunks_mut(GROUP).zip(steps.chunks_mut(GROUP)) {
+            let group = keys.split_off(..firsts.len() * len).unwrap_or_default();
+            if len < 4 * (TILE_WORDS + 1) && firsts.len() == GROUP {
+                convert_all(self.bits, &hash_packed_group(group, len), firsts, steps);
+            } else {
+                self.hash_all(|lane| nth(group, len, lane), firsts, steps);
+            }
         }
     }
 }
 
-dispatch! {
-    /// For keys of one length that fit the tile. Returns how many it hashed.
-    fn hash_whole_groups(isa <= AVX512, keys: &[u8], len: usize, firsts: &mut [u64], seconds: &mut [u64]) -> usize {
-        let (mut tile, mut done) = ([[0; GROUP]; TILE_WORDS], 0);
-        let Some(rows) = tile.get_mut(..len / 4) else { return 0 };
-        for group in split(keys, GROUP * len).take(firsts.len() / GROUP) {
-            // With the length a constant, whole vectors of keys are loaded and shuffled.
-            match if isa.is_portable() { 0 } else { len } {
-                4 => transpose(group, 4, rows),
-                8 => transpose(group, 8, rows),
-                16 => transpose(group, 16, rows),
-                _ => transpose_any(group, len, rows),
-            }
-            let mut tails = [0; GROUP];
-            if !len.is_multiple_of(4) {
-                tails.iter_mut().zip(split(group, len)).for_each(|(tail, key)| *tail = Ending::of(key).tail);
-            }
-            let (ending, mut hashes) = (Ending::of(group.get(..len).unwrap_or_default()), [[FIRST_SEED; GROUP]; 2]);
-            rows.as_flattened_mut().iter_mut().for_each(|word| *word = premix(*word));
-            for pass in 0..2 {
-                let mut states: Row = core::array::from_fn(|lane| hashes[0][lane] ^ ending.len);
-                for row in &*rows {
-                    states = core::array::from_fn(|lane| absorb(states[lane], row[lane]));
-                }
-                hashes[pass] = core::array::from_fn(|lane| Ending { tail: tails[lane], ..ending }.finish(states[lane]));
-            }
-            store(hashes, done, firsts, seconds);
-            done += GROUP;
+vector_dispatch! {
+    /// For a whole group of keys of one length that fit the tile.
+    fn hash_packed_group(isa <= AVX512, group: &[u8], len: usize) -> [Row; 2] {
+        // Zeroing the whole tile would take as long as hashing short keys.
+        let mut tile = ArrayVec::<Row, TILE_WORDS>::new();
+        (0..len / 4).for_each(|_| _ = tile.try_push([0; GROUP]));
+        let rows = &mut tile[..];
+        // With the length a constant, whole vectors of keys are loaded and shuffled.
+        match len {
+            4 => transpose(group, 4, rows),
+            8 => transpose(group, 8, rows),
+            16 => transpose(group, 16, rows),
+            _ => transpose_any(group, len, rows),
         }
-        done
+        let mut tails = [0; GROUP];
+        if !len.is_multiple_of(4) {
+            tails.iter_mut().zip(split(group, len)).for_each(|(tail, key)| *tail = Ending::of(key).tail);
+        }
+        let (ending, mut hashes) = (Ending::of(group.get(..len).unwrap_or_default()), [[FIRST_SEED; GROUP]; 2]);
+        rows.as_flattened_mut().iter_mut().for_each(|word| *word = premix(*word));
+        for pass in 0..2 {
+            let mut states: Row = core::array::from_fn(|lane| hashes[0][lane] ^ ending.len);
+            for row in &*rows {
+                states = core::array::from_fn(|lane| absorb(states[lane], row[lane]));
+            }
+            hashes[pass] = core::array::from_fn(|lane| Ending { tail: tails[lane], ..ending }.finish(states[lane]));
+        }
+        hashes
     }
 }
 
@@ -99,16 +103,7 @@ fn transpose_any(group: &[u8], len: usize, rows: &mut [Row]) {
     }
 }
 
-#[inline(always)]
-fn store([a, b]: [Row; 2], at: usize, firsts: &mut [u64], seconds: &mut [u64]) {
-    for (hashes, row) in [(firsts, &a), (seconds, &b)] {
-        for (hash, &value) in hashes.get_mut(at..).unwrap_or_default().iter_mut().zip(row) {
-            *hash = value.into();
-        }
-    }
-}
-
-dispatch! {
+vector_dispatch! {
     fn hash_group(_isa <= AVX512, keys: &[&[u8]; GROUP]) -> [Row; 2] {
         let (longest, total) = keys.iter().fold((0, 0), |(longest, total), key| (key.len().max(longest), key.len().wrapping_add(total)));
         // Every lane takes as long as the longest key, and counts words in 32 bits.

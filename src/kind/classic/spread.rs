@@ -152,7 +152,7 @@ fn totient(number: u64) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::kind::classic::model::LibbloomSize;
+    use crate::plan::LibbloomSize;
 
     /// The rates were measured on libbloom; the last two at 1/1024 scale.
     #[test]

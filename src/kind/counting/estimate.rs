@@ -2,7 +2,7 @@
 
 use super::Counting;
 use super::home::{Home, count};
-use super::line::{Seen, Side, UNTOUCHED, count_bits, offsets};
+use super::line::{Seen, Side, UNTOUCHED, count_bits};
 use super::table::{Table, with_tables};
 use crate::Plan;
 use crate::array::{Array, Halves, ReadOnly};
@@ -10,7 +10,7 @@ use crate::error::impossible;
 use crate::hash::collision_rate;
 use crate::kind::textbook::draws_to_fill;
 use crate::kind::{Estimate, Layout};
-use crate::simd::{Isa, dispatch};
+use crate::simd::{Isa, dispatch, set_bits};
 
 dispatch! {
     pub fn of(isa <= VECTOR, plan: &Plan, array: Array<'_>) -> Estimate {
@@ -37,7 +37,7 @@ fn of_table<I: Isa, const WIDTH: usize>(isa: I, table: Table<'_, ReadOnly, WIDTH
             (cells, used) = (cells + u64::from(room), used + u64::from(in_use));
             // A key has one cell that is not full, or else its first full one stands for it.
             fingerprints += u64::from(partial);
-            for offset in offsets(full_cells) {
+            for offset in set_bits(full_cells) {
                 let home = table.home_from(side, index, seen.cell(offset) & !u64::from(full - 1));
                 let ([left, right], only_full) = (home.read(isa).1, count(&home).0.is_multiple_of(full));
                 let first = if left != 0 { (Side::Left, left) } else { (Side::Right, right) };

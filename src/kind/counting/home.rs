@@ -18,9 +18,9 @@
 
 use core::hint::select_unpredictable;
 
-use super::line::{Line, STUCK, Seen, Side, count_bits, offsets, overflow_count};
+use super::line::{Line, STUCK, Seen, Side, count_bits, overflow_count};
 use crate::array::{Atomic, Block, Stores};
-use crate::simd::{Isa, Lanes, dispatch};
+use crate::simd::{Isa, Lanes, dispatch, set_bits};
 
 /// The left and the right line of a key, and its fingerprint: a cell without the count.
 #[derive(Clone, Copy)]
@@ -75,13 +75,11 @@ impl<'a, S: Stores, const WIDTH: usize> Home<'a, S, WIDTH> {
     /// Returns whether the key seemed present. Only a new key that meets no other writer stays inline.
     #[inline(always)]
     pub fn add(self, isa: impl Isa) -> bool {
-        if !isa.is_portable() {
-            let (left, right) = (self.lines[0].read(isa), self.lines[1].read(isa));
-            if self.traces(isa, [left, right], right.0[1]).is_zero()
-                && self.take_free_cell(isa, [left, right], 1, None) == Some(true)
-            {
-                return false;
-            }
+        let (left, right) = (self.lines[0].read(isa), self.lines[1].read(isa));
+        if self.traces(isa, [left, right], right.0[1]).is_zero()
+            && self.take_free_cell(isa, [left, right], 1, None) == Some(true)
+        {
+            return false;
         }
         add_once::<WIDTH>(self.lines[0].0.atomic(), self.lines[1].0.atomic(), self.fingerprint)
     }
@@ -89,15 +87,13 @@ impl<'a, S: Stores, const WIDTH: usize> Home<'a, S, WIDTH> {
     /// Returns whether there was an add to take back. Only a key that was added once stays inline.
     #[inline(always)]
     pub fn remove(self, isa: impl Isa) -> bool {
-        if !isa.is_portable() {
-            let (_, [left, right]) = self.read(isa);
-            let (line, ours) = (
-                select_unpredictable(left != 0, self.lines[0], self.lines[1]),
-                select_unpredictable(left != 0, left, right),
-            );
-            if ours != 0 && line.replace(ours.trailing_zeros() as usize, self.fingerprint, 0) {
-                return true;
-            }
+        let (_, [left, right]) = self.read(isa);
+        let (line, ours) = (
+            select_unpredictable(left != 0, self.lines[0], self.lines[1]),
+            select_unpredictable(left != 0, left, right),
+        );
+        if ours != 0 && line.replace(ours.trailing_zeros() as usize, self.fingerprint, 0) {
+            return true;
         }
         remove_once::<WIDTH>(self.lines[0].0.atomic(), self.lines[1].0.atomic(), self.fingerprint)
     }
@@ -121,10 +117,7 @@ impl<'a, S: Stores, const WIDTH: usize> Home<'a, S, WIDTH> {
             select_unpredictable(goes_left, self.lines[0], self.lines[1]),
             select_unpredictable(goes_left, free[0], free[1]),
         );
-        (free != 0).then(
-            #[inline(always)]
-            || line.replace(free.trailing_zeros() as usize, 0, self.fingerprint + u64::from(count - 1)),
-        )
+        (free != 0).then(|| line.replace(free.trailing_zeros() as usize, 0, self.fingerprint + u64::from(count - 1)))
     }
 }
 
@@ -141,13 +134,13 @@ fn remove_once<const WIDTH: usize>(left: Block<'_, Atomic, 2>, right: Block<'_, 
 
 dispatch! {
     /// Adds a key `count` times, and returns whether it seemed present.
-    pub fn add_many[WIDTH](isa <= VECTOR, home: &Home<'_, Atomic, WIDTH>, count: u32, preferred: Option<Side>) -> bool {
+    pub fn add_many[const WIDTH: usize](isa <= VECTOR, home: &Home<'_, Atomic, WIDTH>, count: u32, preferred: Option<Side>) -> bool {
         let (mut present, mut left_to_add) = (None, count);
         'look: while left_to_add > 0 {
             let (seen, ours) = home.read(isa);
             present.get_or_insert((ours[0] | ours[1] | u64::from(seen[1].overflow())) != 0);
             for side in 0..2 {
-                for offset in offsets(ours[side]) {
+                for offset in set_bits(ours[side]) {
                     let cell = seen[side].cell(offset);
                     let more = left_to_add.min((!cell & Home::<Atomic, WIDTH>::COUNT_MASK) as u32);
                     if more > 0 {
@@ -167,7 +160,7 @@ dispatch! {
 }
 
 dispatch! {
-    fn remove[WIDTH](isa <= VECTOR, home: &Home<'_, Atomic, WIDTH>) -> bool {
+    fn remove[const WIDTH: usize](isa <= VECTOR, home: &Home<'_, Atomic, WIDTH>) -> bool {
         loop {
             let before = home.lines[1].overflow(isa);
             let (seen, ours) = home.read(isa);
@@ -187,7 +180,7 @@ dispatch! {
 
 dispatch! {
     /// Lowers the count in the cells to at most `limit`.
-    pub fn trim[WIDTH](isa <= VECTOR, home: &Home<'_, Atomic, WIDTH>, limit: u32) {
+    pub fn trim[const WIDTH: usize](isa <= VECTOR, home: &Home<'_, Atomic, WIDTH>, limit: u32) {
         loop {
             let (seen, ours) = home.read(isa);
             match total(&seen, ours).saturating_sub(limit) {
@@ -200,7 +193,7 @@ dispatch! {
 
 dispatch! {
     /// The count in the cells, and the overflow count, of which some more may be this key's.
-    pub fn count[WIDTH](isa <= VECTOR, home: &Home<'_, impl Copy, WIDTH>) -> (u32, u32) {
+    pub fn count[const WIDTH: usize](isa <= VECTOR, home: &Home<'_, impl Copy, WIDTH>) -> (u32, u32) {
         let before = home.lines[1].overflow(isa);
         let (seen, ours) = home.read(isa);
         (total(&seen, ours), overflow_count(before).max(overflow_count(seen[1].overflow())))
@@ -211,7 +204,7 @@ dispatch! {
 fn total<L: Lanes, const WIDTH: usize>(seen: &[Seen<L, WIDTH>; 2], ours: [u64; 2]) -> u32 {
     let mut total = 0;
     for side in 0..2 {
-        for offset in offsets(ours[side]) {
+        for offset in set_bits(ours[side]) {
             total += (seen[side].cell(offset) & Seen::<L, WIDTH>::COUNT_MASK) as u32 + 1;
         }
     }

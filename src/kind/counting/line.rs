@@ -1,7 +1,7 @@
 //! One cache line of cells.
 
 use crate::array::{Block, Stores};
-use crate::simd::{Isa, Lanes};
+use crate::simd::{Isa, Lanes, set_bits};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Side {
@@ -86,17 +86,11 @@ impl<L: Lanes, const WIDTH: usize> Seen<L, WIDTH> {
     /// Like [`Seen::all_cells`], for those with this fingerprint.
     #[inline(always)]
     pub fn cells_with(self, isa: impl Isa<Lanes = L>, side: Side, fingerprint: u64) -> u64 {
-        isa.compactly(
-            #[inline(always)]
-            move || Self::as_bits(self.compare(isa, fingerprint), Side::Left),
-        ) & Self::all_cells(side)
+        Self::as_bits(self.compare(isa, fingerprint), Side::Left) & Self::all_cells(side)
     }
 
     #[inline(always)]
     pub fn free_cells(self, isa: impl Isa<Lanes = L>, side: Side) -> u64 {
-        if isa.is_portable() {
-            return self.cells_with(isa, side, 0);
-        }
         Self::as_bits(
             [isa.equal_cells::<WIDTH>(self.0[0], isa.splat(0)), isa.equal_cells::<WIDTH>(self.0[1], isa.splat(0))],
             side,
@@ -106,18 +100,10 @@ impl<L: Lanes, const WIDTH: usize> Seen<L, WIDTH> {
     /// Like [`Seen::all_cells`], for those with the highest count.
     #[inline(always)]
     pub fn full_cells(self, isa: impl Isa<Lanes = L>, side: Side) -> u64 {
-        isa.compactly(
-            #[inline(always)]
-            move || {
-                let full = isa.splat_cells::<WIDTH>(Self::COUNT_MASK);
-                Self::as_bits(
-                    [
-                        isa.equal_cells::<WIDTH>(self.0[0].and(full), full),
-                        isa.equal_cells::<WIDTH>(self.0[1].and(full), full),
-                    ],
-                    side,
-                )
-            },
+        let full = isa.splat_cells::<WIDTH>(Self::COUNT_MASK);
+        Self::as_bits(
+            [isa.equal_cells::<WIDTH>(self.0[0].and(full), full), isa.equal_cells::<WIDTH>(self.0[1].and(full), full)],
+            side,
         )
     }
 
@@ -136,7 +122,7 @@ impl<L: Lanes, const WIDTH: usize> Seen<L, WIDTH> {
     #[inline(always)]
     pub fn entries(&self, side: Side) -> impl Iterator<Item = (u64, u32)> {
         let cells =
-            offsets(Self::all_cells(side)).map(|offset| self.cell(offset)).filter(|&cell| cell > Self::COUNT_MASK);
+            set_bits(Self::all_cells(side)).map(|offset| self.cell(offset)).filter(|&cell| cell > Self::COUNT_MASK);
         cells.map(|cell| (cell & !Self::COUNT_MASK, (cell & Self::COUNT_MASK) as u32 + 1))
     }
 
@@ -144,14 +130,4 @@ impl<L: Lanes, const WIDTH: usize> Seen<L, WIDTH> {
     pub fn overflow(self) -> u32 {
         self.0[1].to_array()[7]
     }
-}
-
-/// The numbers of the set bits, from the lowest on.
-#[inline(always)]
-pub fn offsets(mut cells: u64) -> impl Iterator<Item = usize> + Clone {
-    core::iter::from_fn(move || {
-        let offset = (cells != 0).then_some(cells.trailing_zeros() as usize);
-        cells &= cells.wrapping_sub(1);
-        offset
-    })
 }

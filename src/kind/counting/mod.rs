@@ -17,9 +17,9 @@ mod table;
 use core::ffi::CStr;
 
 use self::table::{Table, with_tables};
-use super::{Estimate, Layout, Probe, SetOperation};
+use super::{Estimate, Layout, Parts, Probe, SetOperation};
 use crate::Plan;
-use crate::array::{Array, Frame, Halves, Stores};
+use crate::array::{Halves, Stores};
 use crate::hash::Hash;
 use crate::simd::Isa;
 
@@ -29,6 +29,7 @@ impl Layout for Counting {
     const NAME: &CStr = c"counting";
     const COMBINES: bool = true;
     const REMOVES: bool = true;
+    const INLINES: bool = true;
 
     type Probe<'a, S: Copy> = Halves<'a, S>;
 
@@ -38,50 +39,37 @@ impl Layout for Counting {
         (plan.bytes != 0) & plan.bytes.is_multiple_of(128) & matches!(plan.hashes, 16 | 32 | 64 | 128) & whole_tables
     }
 
-    /// Here it tells the width: 1, 2, 4 or 8.
+    /// A key visits two lines whatever its width, so this number stands for the width: 1, 2, 4 or 8.
     #[inline(always)]
     fn rounds(plan: &Plan) -> u32 {
         (plan.hashes / 16).into()
     }
 
     #[inline(always)]
-    fn probe<'a, S: Copy>(_: &Plan, _: Frame<'a>, array: Array<'a, S>) -> Option<Halves<'a, S>> {
-        Halves::new(array)
+    fn probe<S: Copy>(parts: Parts<'_, S>) -> Option<Halves<'_, S>> {
+        Halves::new(parts.array)
     }
 
-    fn combine(
-        how: SetOperation,
-        plan: &Plan,
-        ours: Array<'_, impl Stores>,
-        theirs: Array<'_>,
-        frames: [Frame<'_>; 2],
-    ) {
-        sets::combine(how, Self::rounds(plan), ours.atomic(), theirs, frames);
+    fn combine(how: SetOperation, ours: Parts<'_, impl Stores>, theirs: Parts<'_>) {
+        sets::combine(how, Self::rounds(ours.plan), ours.array.atomic(), theirs.array, [ours.frame, theirs.frame]);
     }
 
-    fn estimate(plan: &Plan, _: Frame<'_>, array: Array<'_>) -> Estimate {
-        estimate::of(plan, array)
+    fn estimate(parts: Parts<'_>) -> Estimate {
+        estimate::of(parts.plan, parts.array)
     }
 }
 
 impl<S: Copy> Probe<S> for Halves<'_, S> {
     #[inline(always)]
-    fn prefetch(self, rounds: u32, hash: Hash, round: u32) {
-        if round == 0 {
-            with_tables!(self, rounds, |table| table.home_of(hash).prefetch());
-        }
+    fn prefetch(self, rounds: u32, hash: Hash, _: u32) {
+        with_tables!(self, rounds, |table| table.home_of(hash).prefetch());
     }
 
     #[inline(always)]
     fn contains(self, isa: impl Isa, rounds: u32, hash: Hash) -> bool {
-        isa.compactly(
-            #[inline(always)]
-            move || {
-                let mut present = true;
-                with_tables!(self, rounds, |table| present = present && table.home_of(hash).contains(isa));
-                present
-            },
-        )
+        let mut present = true;
+        with_tables!(self, rounds, |table| present = present && table.home_of(hash).contains(isa));
+        present
     }
 
     #[inline(always)]

@@ -1,11 +1,11 @@
 //! The cells of version 1's counting filter. A block is two vectors, and a lane has eight four-bit
 //! counters in each. A counter that reaches 15 has lost count, so it stays there.
 
-use crate::array::{Block, Blocks, Combine, Stores};
+use crate::array::{Block, Blocks, Stores};
 use crate::hash::Hash;
 use crate::kind::blocked::SALTS;
 use crate::kind::{Probe, SetOperation};
-use crate::simd::{Isa, Lanes, Portable};
+use crate::simd::{Isa, Portable};
 
 const FULL: u32 = 15;
 
@@ -43,10 +43,6 @@ fn count(blocks: Blocks<'_, impl Stores, 2>, rounds: u32, hash: Hash, step: i32)
 }
 
 impl<S: Copy> Probe<S> for Blocks<'_, S, 2> {
-    fn prefetch(self, _: u32, hash: Hash, round: u32) {
-        self.pick(hash.word(round)).vector(0).prefetch();
-    }
-
     fn contains(self, _: impl Isa, rounds: u32, hash: Hash) -> bool {
         contains(self, rounds, hash)
     }
@@ -73,23 +69,14 @@ impl<S: Copy> Probe<S> for Blocks<'_, S, 2> {
 }
 
 /// A merge adds counters, up to 15. An intersection keeps the lower.
-#[derive(Clone, Copy)]
-pub struct Rule(pub SetOperation);
-
-impl Rule {
-    #[inline(never)]
-    fn on_bytes(self, mut ours: [u8; 32], theirs: [u8; 32]) -> [u8; 32] {
-        let rule =
-            |a: u8, b: u8| if matches!(self.0, SetOperation::Merge) { (a + b).min(FULL as u8) } else { a.min(b) };
-        ours.iter_mut().zip(theirs).for_each(|(a, b)| *a = rule(*a & 15, b & 15) | rule(*a >> 4, b >> 4) << 4);
-        ours
-    }
-}
-
-impl Combine for Rule {
-    fn apply<I: Isa>(self, isa: I, ours: I::Lanes, theirs: I::Lanes) -> I::Lanes {
-        let [ours, theirs] = zerocopy::transmute!([ours.to_array(), theirs.to_array()]);
-        isa.lanes(zerocopy::transmute!(self.on_bytes(ours, theirs)))
+pub fn combine(how: SetOperation, ours: Blocks<'_, impl Stores, 2>, theirs: Blocks<'_, impl Copy, 2>) {
+    let rule = |a: u8, b: u8| if matches!(how, SetOperation::Merge) { (a + b).min(FULL as u8) } else { a.min(b) };
+    let on_bytes = |a: u8, b: u8| rule(a & 15, b & 15) | rule(a >> 4, b >> 4) << 4;
+    for (block, word) in (0..ours.count()).flat_map(|block| (0..8).map(move |word| (block, word))) {
+        let theirs = theirs.get(block).word(word).to_le_bytes();
+        let change =
+            |ours: u64| u64::from_le_bytes(core::array::from_fn(|at| on_bytes(ours.to_le_bytes()[at], theirs[at])));
+        ours.get(block).change_word(word, change);
     }
 }
 

@@ -1,7 +1,7 @@
 //! The hash of version 1. Some structured keys over 8 bytes collide under it.
 
 use crate::error::impossible;
-use crate::hash::{FIXED_STEP, Hash, finish, pack_short};
+use crate::hash::{FIXED_STEP, Hash, finish, fold, pack_short};
 
 /// An even secret asks for 128 bits.
 #[inline(never)]
@@ -36,9 +36,4 @@ fn digest(key: &[u8], secret: u64) -> u64 {
             chains.iter().fold(0, |all, chain| all ^ chain)
         }
     }
-}
-
-fn fold(a: u64, b: u64) -> u64 {
-    let product = u128::from(a) * u128::from(b);
-    (product >> 64) as u64 ^ product as u64
 }

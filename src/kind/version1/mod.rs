@@ -5,45 +5,35 @@ mod hash;
 
 use core::ffi::CStr;
 
-use super::blocked::model::{LANES, SplitBlocks};
-use super::blocked::{Blocked, GEOMETRY, census};
-use super::{Estimate, Layout, Operation, SetOperation, one_key};
+use super::blocked::model::SplitBlocks;
+use super::blocked::{Blocked, census};
+use super::{Estimate, Layout, Operation, Parts, SetOperation};
 use crate::Plan;
-use crate::array::{Array, Blocks, Frame, Stores, combine};
-use crate::batch::Keys;
+use crate::array::{Blocks, Stores};
+use crate::error::impossible;
+use crate::hash::{Hasher, KeyHasher};
+use crate::simd::Portable;
 
 /// What the two layouts share. Their rounds are those of today's blocked filter.
 macro_rules! rounds_of_version_1 {
     ($vectors:literal) => {
-        const IS_RARE: bool = true;
+        const COMBINES: bool = true;
 
         type Probe<'a, S: Copy> = Blocks<'a, S, $vectors>;
 
-        fn rounds(plan: &Plan) -> u32 {
-            (plan.hashes / LANES).into()
+        fn probe<S: Copy>(parts: Parts<'_, S>) -> Option<Self::Probe<'_, S>> {
+            Blocks::new(parts.array)
         }
 
-        fn probe<'a, S: Copy>(_: &Plan, _: Frame<'a>, array: Array<'a, S>) -> Option<Self::Probe<'a, S>> {
-            Blocks::new(array)
+        #[inline(always)]
+        fn hasher<S>(_: Parts<'_, S>) -> Option<impl Hasher> {
+            None::<KeyHasher<'_>>
         }
 
-        fn one_key<S: Copy>(
-            operation: impl Operation<S>,
-            plan: &Plan,
-            _: Frame<'_>,
-            probe: Self::Probe<'_, S>,
-            key: &[u8],
-        ) -> i32 {
-            one_key::any_rounds(operation, probe, Self::rounds(plan), hash::hash(key, plan.seed))
-        }
-
-        fn hash_all(plan: &Plan, _: Frame<'_>, keys: impl Keys, firsts: &mut [u64], steps: &mut [u64]) {
-            let mut places = firsts.iter_mut().zip(steps);
-            keys.each(|key| {
-                if let Some((first, step)) = places.next() {
-                    crate::hash::Hash { first: *first, step: *step } = hash::hash(key, plan.seed);
-                }
-            });
+        #[inline(never)]
+        fn one_key<S: Copy>(operation: impl Operation<S>, parts: Parts<'_, S>, key: &[u8]) -> i32 {
+            let Some(probe) = Self::probe(parts) else { return impossible(1) };
+            super::probe::any_rounds(operation, probe, Self::rounds(parts.plan), hash::hash(key, parts.plan.seed))
         }
     };
 }
@@ -53,7 +43,6 @@ pub struct OldBlocked;
 
 impl Layout for OldBlocked {
     const NAME: &CStr = Blocked::NAME;
-    const COMBINES: bool = true;
 
     rounds_of_version_1!(1);
 
@@ -61,13 +50,8 @@ impl Layout for OldBlocked {
         Blocked::fits(plan)
     }
 
-    fn combine(how: SetOperation, _: &Plan, ours: Array<'_, impl Stores>, theirs: Array<'_>, _: [Frame<'_>; 2]) {
-        how.on_bits(ours, theirs);
-    }
-
-    #[cold]
-    fn estimate(plan: &Plan, _: Frame<'_>, array: Array<'_>) -> Estimate {
-        census::of_bits(array).estimate(GEOMETRY, plan)
+    fn estimate(parts: Parts<'_>) -> Estimate {
+        Blocked::estimate(parts)
     }
 }
 
@@ -78,7 +62,6 @@ const COUNTERS: SplitBlocks = SplitBlocks { block_bits: 512, cells_per_lane: 16 
 
 impl Layout for OldCounting {
     const NAME: &CStr = c"counting";
-    const COMBINES: bool = true;
     const REMOVES: bool = true;
 
     rounds_of_version_1!(2);
@@ -87,13 +70,14 @@ impl Layout for OldCounting {
         COUNTERS.fits(plan)
     }
 
-    fn combine(how: SetOperation, _: &Plan, ours: Array<'_, impl Stores>, theirs: Array<'_>, _: [Frame<'_>; 2]) {
-        combine(ours.atomic(), theirs, counters::Rule(how));
+    fn combine(how: SetOperation, ours: Parts<'_, impl Stores>, theirs: Parts<'_>) {
+        let (Some(ours), Some(theirs)) = (Self::probe(ours), Self::probe(theirs)) else { return impossible(()) };
+        counters::combine(how, ours, theirs);
     }
 
     #[cold]
-    fn estimate(plan: &Plan, _: Frame<'_>, array: Array<'_>) -> Estimate {
-        census::of_blocks::<_, 2, { census::BLOCKS_AT_ONCE * 64 }>(crate::simd::Portable, array, counters::occupied)
-            .estimate(COUNTERS, plan)
+    fn estimate(parts: Parts<'_>) -> Estimate {
+        census::of_blocks::<_, 2, { census::BLOCKS_AT_ONCE * 64 }>(Portable, parts.array, counters::occupied)
+            .estimate(COUNTERS, parts.plan)
     }
 }

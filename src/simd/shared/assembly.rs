@@ -4,6 +4,9 @@
 use core::arch::asm;
 use core::mem::transmute;
 
+#[cfg(x86_vectors)]
+use crate::sys::atomic::{AtomicU8, Ordering::AcqRel};
+
 #[cfg(arm_vectors)]
 type Register = core::arch::aarch64::uint32x4_t;
 #[cfg(x86_vectors)]
@@ -14,7 +17,7 @@ type Register = core::arch::x86_64::__m128i;
 #[inline(always)]
 pub unsafe fn load(from: *const u8) -> [u32; 4] {
     let value: Register;
-    // SAFETY: the caller's promise; the sizes agree, and every bit pattern is valid.
+    // SAFETY: the instruction reads only those 16 bytes. The sizes agree, and every bit pattern is valid.
     unsafe {
         #[cfg(x86_vectors)]
         asm!("movdqu {}, [{}]", out(xmm_reg) value, in(reg) from, options(nostack, readonly, preserves_flags));
@@ -26,12 +29,14 @@ pub unsafe fn load(from: *const u8) -> [u32; 4] {
 
 /// # Safety
 /// `to` is valid for writes of 16 bytes.
-#[cfg(arm_vectors)]
 #[inline(always)]
 pub unsafe fn store(to: *mut u8, value: [u32; 4]) {
-    // SAFETY: as for `load`.
+    // SAFETY: the instruction writes only those 16 bytes. The sizes agree, and every bit pattern is valid.
     unsafe {
         let value = transmute::<[u32; 4], Register>(value);
+        #[cfg(x86_vectors)]
+        asm!("movdqu [{}], {}", in(reg) to, in(xmm_reg) value, options(nostack, preserves_flags));
+        #[cfg(arm_vectors)]
         asm!("str {:q}, [{}]", in(vreg) value, in(reg) to, options(nostack, preserves_flags));
     }
 }
@@ -54,19 +59,19 @@ pub unsafe fn load_lane(from: *const u8, lane: usize) -> u32 {
             }
         };
     }
-    // SAFETY: the caller's promise.
+    // SAFETY: the instruction reads four of those 32 bytes.
     unsafe { load!(0 1 2 3 4 5 6 7) }
     value
 }
 
-/// Eight bytes, before any later load.
+/// Loads eight bytes with acquire ordering.
 ///
 /// # Safety
 /// `from` is valid for reads of 8 bytes.
 #[inline(always)]
 pub unsafe fn load_acquire(from: *const u8) -> u64 {
     let value;
-    // SAFETY: the caller's promise.
+    // SAFETY: the instruction reads only those 8 bytes.
     unsafe {
         #[cfg(x86_vectors)]
         asm!("mov {}, [{}]", out(reg) value, in(reg) from, options(nostack, readonly, preserves_flags));
@@ -105,7 +110,7 @@ pub unsafe fn exchange<const WIDTH: usize>(at: *mut u8, old: u64, new: u64, atom
             )
         };
     }
-    // SAFETY: the caller's promise.
+    // SAFETY: the instructions touch only the aligned, writable cell at `at`.
     unsafe {
         #[cfg(x86_vectors)]
         match (WIDTH, atomic) {
@@ -126,20 +131,25 @@ pub unsafe fn exchange<const WIDTH: usize>(at: *mut u8, old: u64, new: u64, atom
     seen == old
 }
 
-/// Sets bits in the byte at `start + offset`. Another thread's write may be lost, but not a signal handler's.
+/// Sets bits in the byte at `start + offset`. Unless `atomic`, it may undo the write of another thread,
+/// but not that of a signal handler.
 ///
 /// # Safety
 /// That byte is valid for writes.
 #[cfg(x86_vectors)]
 #[inline(always)]
-pub unsafe fn or_byte(start: *mut u8, offset: usize, mask: u8) {
-    // SAFETY: the caller's promise.
+pub unsafe fn or_byte(start: *mut u8, offset: usize, mask: u8, atomic: bool) {
+    // SAFETY: the instruction touches only that byte.
     unsafe {
-        asm!("or [{} + {}], {}", in(reg) start, in(reg) offset, in(reg_byte) mask, options(nostack));
+        if atomic {
+            (*start.add(offset).cast::<AtomicU8>()).fetch_or(mask, AcqRel);
+        } else {
+            asm!("or [{} + {}], {}", in(reg) start, in(reg) offset, in(reg_byte) mask, options(nostack));
+        }
     }
 }
 
-/// ORs or ANDs 32 bytes into memory, like [`or_byte`].
+/// ORs or ANDs 32 bytes into memory. It may undo the write of another thread, but not that of a signal handler.
 ///
 /// # Safety
 /// `to` is valid for writes of 32 bytes.
@@ -158,7 +168,7 @@ pub unsafe fn combine_words(to: *mut u8, words: &[u64; 4], is_or: bool) {
             )
         };
     }
-    // SAFETY: the caller's promise.
+    // SAFETY: the instructions touch only those 32 bytes.
     unsafe {
         if is_or {
             each_word!("or")
@@ -172,7 +182,7 @@ pub unsafe fn combine_words(to: *mut u8, words: &[u64; 4], is_or: bool) {
 /// `start` is valid for writes of `len` bytes.
 #[cfg(x86_vectors)]
 pub unsafe fn clear(start: *mut u8, len: usize) {
-    // SAFETY: the caller's promise.
+    // SAFETY: the instruction writes only those `len` bytes.
     unsafe {
         asm!("rep stosb", inout("rdi") start => _, inout("rcx") len => _, in("al") 0_u8, options(nostack, preserves_flags));
     }

@@ -18,7 +18,7 @@ const WORD: usize = size_of::<usize>();
 /// `from` is valid for reads of a word.
 #[inline(always)]
 unsafe fn load_word(from: *const u8) -> usize {
-    // SAFETY: the caller's promise. Only a classic array or a view can be out of alignment.
+    // SAFETY: the word is readable, and an unaligned one is read byte by byte.
     unsafe {
         if from.addr().is_multiple_of(WORD) {
             (*from.cast::<AtomicUsize>()).load(Relaxed)
@@ -32,7 +32,7 @@ unsafe fn load_word(from: *const u8) -> usize {
 /// `from` is valid for reads of 16 bytes.
 #[inline(always)]
 pub unsafe fn load(from: *const u8) -> [u32; 4] {
-    // SAFETY: the caller's promise.
+    // SAFETY: each word lies in those 16 bytes.
     let words: [usize; 16 / WORD] = from_fn(|word| unsafe { load_word(from.add(WORD * word)) });
     transmute!(words)
 }
@@ -43,7 +43,7 @@ pub unsafe fn load(from: *const u8) -> [u32; 4] {
 pub unsafe fn store(to: *mut u8, value: [u32; 4]) {
     let words: [usize; 16 / WORD] = transmute!(value);
     for (index, word) in words.into_iter().enumerate() {
-        // SAFETY: the caller's promise.
+        // SAFETY: each word is aligned and lies in those 16 bytes.
         unsafe { AtomicUsize::from_ptr(to.add(WORD * index).cast()) }.store(word, Relaxed);
     }
 }
@@ -52,22 +52,22 @@ pub unsafe fn store(to: *mut u8, value: [u32; 4]) {
 /// `from` is valid for reads of 32 bytes, and `lane` is below 8.
 #[inline(always)]
 pub unsafe fn load_lane(from: *const u8, lane: usize) -> u32 {
-    // SAFETY: the caller's promise.
+    // SAFETY: the word that holds the lane lies in those 32 bytes.
     (unsafe { load_word(from.add(4 * lane / WORD * WORD)) } >> (4 * lane % WORD * 8)) as u32
 }
 
-/// Eight bytes as they were at one moment, before any later load.
+/// Loads eight bytes as they were at one moment, with acquire ordering.
 ///
 /// # Safety
 /// `from` is valid for reads of 8 bytes.
 #[inline(always)]
 pub unsafe fn load_acquire(from: *const u8) -> u64 {
     if !cfg!(target_has_atomic = "64") && from.addr().is_multiple_of(8) {
-        // SAFETY: the caller's promise. Writes take a lock of portable-atomic's here, which this heeds.
+        // SAFETY: the bytes are readable and aligned. Writes take a lock of portable-atomic's here, which this heeds.
         return unsafe { &*from.cast::<AtomicU64>() }.load(Acquire);
     }
     let in_order = |offset| {
-        // SAFETY: the caller's promise.
+        // SAFETY: the word lies in those 8 bytes.
         let word = unsafe { load_word(from.add(offset)) };
         fence(Acquire);
         word as u64
@@ -94,7 +94,7 @@ pub unsafe fn exchange<const WIDTH: usize>(at: *mut u8, old: u64, new: u64, _ato
             <$atomic>::from_ptr(at.cast()).compare_exchange(old as _, new as _, SeqCst, Acquire).is_ok()
         };
     }
-    // SAFETY: the caller's promise.
+    // SAFETY: the cell is aligned and writable, and each type has its width.
     unsafe {
         match WIDTH {
             2 => exchange!(AtomicU16),

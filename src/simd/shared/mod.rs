@@ -14,3 +14,6 @@ pub use assembly::*;
 pub use atomics::*;
 #[cfg(not(x86_vectors))]
 pub use plain::*;
+
+/// Whether `or_byte` and `combine_words` read, change and write memory in one instruction, which no signal can split.
+pub const OR_IS_ONE_INSTRUCTION: bool = cfg!(x86_vectors);

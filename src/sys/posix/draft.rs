@@ -2,6 +2,8 @@
 //!
 //! The usual crates for this allocate, and a failed allocation in Rust aborts the process.
 
+use rustix::fs::{self, CWD, Gid, Mode, Uid};
+
 use super::target::{Target, status_of};
 use super::{File, call, extras};
 use crate::Error;
@@ -31,15 +33,19 @@ impl<'a> Draft<'a> {
             Self { file: extras::create_unnamed(target.folder.text(), mode)?, target, name: None }
         };
         if let Some(old) = old {
-            let File { descriptor, status, .. } = draft.file;
+            let File { descriptor, status, .. } = &draft.file;
             if (old.st_uid, old.st_gid) != (status.st_uid, status.st_gid) {
-                // SAFETY: fchown takes any numbers.
-                call(|| unsafe { libc::fchown(descriptor, old.st_uid, old.st_gid) })?;
+                call(|| {
+                    fs::fchown(
+                        descriptor,
+                        Some(Uid::from_raw_unchecked(old.st_uid)),
+                        Some(Gid::from_raw_unchecked(old.st_gid)),
+                    )
+                })?;
             }
             extras::copy_attributes(target.path.text(), &draft.file)?;
             if old.st_mode != status.st_mode {
-                // SAFETY: fchmod takes any numbers.
-                call(|| unsafe { libc::fchmod(descriptor, old.st_mode & 0o7777) })?;
+                call(|| fs::fchmod(descriptor, Mode::from_raw_mode(old.st_mode)))?;
             }
         }
         Ok(draft)
@@ -48,10 +54,7 @@ impl<'a> Draft<'a> {
     /// Fails with EEXIST if the target has come to exist.
     pub fn publish_as_new(self) -> Result<(), Error> {
         match &self.name {
-            Some(name) => {
-                // SAFETY: both are C strings.
-                call(|| unsafe { libc::link(name.text().as_ptr(), self.target.path.text().as_ptr()) }).map(drop)
-            }
+            Some(name) => call(|| fs::link(name.text(), self.target.path.text())),
             None => extras::give_name(&self.file, self.target.path.text()),
         }
     }
@@ -95,14 +98,10 @@ fn check_that_names_can_change(target: &Target) -> Result<(), Error> {
     }
 }
 
-#[inline(never)]
-fn rename(from: &Path, to: &Path) -> Result<i32, Error> {
-    // SAFETY: both are C strings.
-    call(|| unsafe { libc::renameat(libc::AT_FDCWD, from.text().as_ptr(), libc::AT_FDCWD, to.text().as_ptr()) })
+fn rename(from: &Path, to: &Path) -> Result<(), Error> {
+    call(|| fs::renameat(CWD, from.text(), CWD, to.text()))
 }
 
-#[inline(never)]
-fn remove(name: &Path) -> Result<i32, Error> {
-    // SAFETY: it is a C string.
-    call(|| unsafe { libc::unlink(name.text().as_ptr()) })
+fn remove(name: &Path) -> Result<(), Error> {
+    call(|| fs::unlink(name.text()))
 }

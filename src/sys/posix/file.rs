@@ -3,11 +3,16 @@
 use core::ffi::{CStr, c_int};
 use core::mem::MaybeUninit;
 
-use super::{call, extras, large_files, optional};
+use rustix::fd::{AsRawFd, BorrowedFd};
+use rustix::fs::{self, SeekFrom};
+use rustix::process::{Resource, getrlimit};
+
+use super::{call, call_libc, extras, large_files, optional};
 use crate::Error;
 
 pub struct File {
-    pub(super) descriptor: c_int,
+    /// Open until `drop`. Without `std`, each use of an `OwnedFd` has a path to a panic.
+    pub(super) descriptor: BorrowedFd<'static>,
     /// As it was when the file was opened.
     pub(super) status: large_files::stat,
     pub(in crate::sys) position: u64,
@@ -53,10 +58,12 @@ impl File {
 
     #[inline(never)]
     pub(super) fn with_flags(path: &CStr, flags: c_int, mode: u32) -> Result<Self, Error> {
-        // SAFETY: the path is a C string, and all zeros is a valid status.
+        // SAFETY: the path is a C string, the new descriptor is ours alone, and all zeros is a valid status.
         unsafe {
-            let descriptor = call(|| large_files::open(path.as_ptr(), flags | libc::O_CLOEXEC | libc::O_NOCTTY, mode))?;
-            let mut file = Self { descriptor, status: core::mem::zeroed(), position: 0 };
+            let descriptor =
+                call_libc(|| large_files::open(path.as_ptr(), flags | libc::O_CLOEXEC | libc::O_NOCTTY, mode))?;
+            let mut file =
+                Self { descriptor: BorrowedFd::borrow_raw(descriptor), status: core::mem::zeroed(), position: 0 };
             file.len_now()?;
             Ok(file)
         }
@@ -74,7 +81,7 @@ impl File {
 
     pub fn len_now(&mut self) -> Result<u64, Error> {
         // SAFETY: the pointer is to a status.
-        call(|| unsafe { large_files::fstat(self.descriptor, &raw mut self.status) })
+        call_libc(|| unsafe { large_files::fstat(self.descriptor.as_raw_fd(), &raw mut self.status) })
             .map(|_| self.status.st_size as u64)
     }
 
@@ -88,28 +95,22 @@ impl File {
     }
 
     pub(in crate::sys) fn move_to(&self, position: u64) -> Result<(), Error> {
-        // SAFETY: lseek takes any numbers.
-        call(|| unsafe { large_files::lseek(self.descriptor, position as _, libc::SEEK_SET) }).map(drop)
+        call(|| fs::seek(self.descriptor, SeekFrom::Start(position))).map(drop)
     }
 
     pub(in crate::sys) fn read_some(&self, buffer: &mut [MaybeUninit<u8>]) -> Result<usize, Error> {
         // SAFETY: the range is the buffer.
-        call(|| unsafe { libc::read(self.descriptor, buffer.as_mut_ptr().cast(), buffer.len()) })
+        call_libc(|| unsafe { libc::read(self.descriptor.as_raw_fd(), buffer.as_mut_ptr().cast(), buffer.len()) })
             .map(isize::cast_unsigned)
     }
 
     pub(in crate::sys) fn write_some(&self, bytes: &[u8]) -> Result<usize, Error> {
-        // SAFETY: the range is the slice.
-        call(|| unsafe { libc::write(self.descriptor, bytes.as_ptr().cast(), bytes.len()) }).map(isize::cast_unsigned)
+        call(|| rustix::io::write(self.descriptor, bytes))
     }
 
     /// Meets a full disk or a size limit before anything changes. Writing past the limit would raise SIGXFSZ.
     pub fn reserve(&self, len: u64) -> Result<(), Error> {
-        let mut limit =
-            large_files::rlimit { rlim_cur: large_files::RLIM_INFINITY, rlim_max: large_files::RLIM_INFINITY };
-        // SAFETY: the pointer is to a limit.
-        unsafe { large_files::getrlimit(libc::RLIMIT_FSIZE, &raw mut limit) };
-        if len > limit.rlim_cur as _ {
+        if getrlimit(Resource::Fsize).current.is_some_and(|limit| len > limit) {
             return Err(Error::System(libc::EFBIG));
         }
         optional(extras::reserve(self, len))
@@ -128,25 +129,22 @@ impl File {
 
     /// Also gives back what [`File::reserve`] claimed past `len`.
     pub fn set_len(&self, len: u64) -> Result<(), Error> {
-        // SAFETY: ftruncate takes any numbers.
-        optional(call(|| unsafe { large_files::ftruncate(self.descriptor, len as _) }))
+        optional(call(|| fs::ftruncate(self.descriptor, len)))
     }
 
     pub fn sync(&self) -> Result<(), Error> {
         // Apple's fsync leaves the data in the drive's cache. Not every file system has the full one.
         #[cfg(target_vendor = "apple")]
-        // SAFETY: this command takes no argument.
-        if call(|| unsafe { libc::fcntl(self.descriptor, libc::F_FULLFSYNC) }).is_ok() {
+        if call(|| fs::fcntl_fullfsync(self.descriptor)).is_ok() {
             return Ok(());
         }
-        // SAFETY: fsync takes any number.
-        optional(call(|| unsafe { libc::fsync(self.descriptor) }))
+        optional(call(|| fs::fsync(self.descriptor)))
     }
 }
 
 impl Drop for File {
     fn drop(&mut self) {
-        // SAFETY: the descriptor is ours. A sync has already reported what a close could.
-        unsafe { libc::close(self.descriptor) };
+        // SAFETY: the descriptor is ours, and is not used again. A sync has already reported what a close could.
+        unsafe { rustix::io::close(self.descriptor.as_raw_fd()) };
     }
 }

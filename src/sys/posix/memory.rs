@@ -3,6 +3,10 @@
 use core::ffi::c_int;
 use core::ptr::{self, NonNull};
 
+use rustix::fd::AsRawFd;
+use rustix::param::page_size;
+use rustix::process::{Resource, getrlimit};
+
 use super::{File, extras};
 use crate::Error;
 
@@ -17,7 +21,7 @@ pub fn map_zeroed(len: usize) -> Result<NonNull<u8>, Error> {
 /// # Safety
 /// The range is from [`map_zeroed`], and is not used again.
 pub unsafe fn unmap(start: NonNull<u8>, len: usize) {
-    // SAFETY: the caller's promise.
+    // SAFETY: the range is a mapping of ours, and the caller gives it up.
     let result = unsafe { libc::munmap(start.as_ptr().cast(), len) };
     debug_assert_eq!(result, 0);
 }
@@ -31,16 +35,11 @@ unsafe fn map(
     file: Option<&File>,
 ) -> Result<NonNull<u8>, Error> {
     let (flags, descriptor) =
-        file.map_or((libc::MAP_PRIVATE | libc::MAP_ANON, -1), |file| (libc::MAP_SHARED, file.descriptor));
+        file.map_or((libc::MAP_PRIVATE | libc::MAP_ANON, -1), |file| (libc::MAP_SHARED, file.descriptor.as_raw_fd()));
     let (at, fixed) = at.map_or((ptr::null_mut(), 0), |at| (at.as_ptr().cast(), libc::MAP_FIXED));
-    // SAFETY: the caller's promise.
+    // SAFETY: the new pages go where the kernel likes, or replace pages that the caller gives up.
     let start = unsafe { libc::mmap(at, len, protection, flags | fixed, descriptor, 0) };
     NonNull::new(start.cast()).filter(|_| start != libc::MAP_FAILED).ok_or(Error::System(errno::errno().0))
-}
-
-fn page_size() -> usize {
-    // SAFETY: sysconf takes any number.
-    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
 }
 
 impl File {
@@ -74,9 +73,8 @@ impl File {
 
     /// Whether a mapping may keep this file open. Mappings leave half of its descriptors to the program.
     pub fn may_stay_open(&self) -> bool {
-        // SAFETY: sysconf takes any number.
         extras::mapping_keeps_locks(self)
-            || i64::from(self.descriptor) < unsafe { libc::sysconf(libc::_SC_OPEN_MAX) } as i64 / 2
+            || getrlimit(Resource::Nofile).current.is_none_or(|limit| (self.descriptor.as_raw_fd() as u64) < limit / 2)
     }
 }
 
@@ -84,7 +82,7 @@ impl File {
 /// The range is from [`File::map`] or [`File::map_copy`], and is not used again.
 pub unsafe fn unmap_file(start: NonNull<u8>, len: usize) {
     let _uncancellable = super::Uncancellable::begin();
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller gives up the range, and the page before it holds what `map` or `map_copy` put there.
     unsafe {
         let base = start.sub(page_size());
         // A program that has closed all its descriptors may have given the number to another file.
@@ -99,7 +97,10 @@ pub unsafe fn unmap_file(start: NonNull<u8>, len: usize) {
 }
 
 /// Writes a part of a mapped file to the disk.
-pub fn sync_mapping(start: NonNull<u8>, len: usize) -> Result<(), Error> {
-    // SAFETY: msync changes no memory, and refuses a range that is not mapped.
-    super::call(|| unsafe { libc::msync(start.as_ptr().cast(), len, libc::MS_SYNC) }).map(drop)
+///
+/// # Safety
+/// The range is from [`File::map`], and stays mapped meanwhile.
+pub unsafe fn sync_mapping(start: NonNull<u8>, len: usize) -> Result<(), Error> {
+    // SAFETY: the range is mapped, and msync changes no memory.
+    super::call(|| unsafe { rustix::mm::msync(start.as_ptr().cast(), len, rustix::mm::MsyncFlags::SYNC) })
 }

@@ -2,7 +2,7 @@
 
 use core::ffi::CStr;
 
-use super::{File, call, large_files};
+use super::{File, call, call_libc, large_files};
 use crate::Error;
 use crate::sys::Buffer;
 use crate::sys::path::Path;
@@ -31,9 +31,8 @@ impl Target {
                 return Err(Error::System(libc::EBUSY));
             }
             let mut link = Buffer::zeroed(PATH_BYTES)?;
-            // SAFETY: the path is a C string, and the range is the buffer.
-            let len = call(|| unsafe { libc::readlink(path.text().as_ptr(), link.as_mut_ptr().cast(), PATH_BYTES) })?;
-            path = match link.get(..len as usize).unwrap_or_default() {
+            let len = call(|| rustix::fs::readlinkat_raw(rustix::fs::CWD, path.text(), &mut link[..]))?;
+            path = match link.get(..len).unwrap_or_default() {
                 absolute @ [b'/', ..] => Path::join(absolute, b"")?,
                 relative => path.beside(relative)?,
             };
@@ -52,7 +51,7 @@ pub fn status_of(path: &CStr, follow_link: bool) -> Result<large_files::stat, Er
     // SAFETY: the path is a C string, and all zeros is a valid status.
     unsafe {
         let mut status = core::mem::zeroed();
-        call(|| if follow_link { large_files::stat } else { large_files::lstat }(path.as_ptr(), &raw mut status))
+        call_libc(|| if follow_link { large_files::stat } else { large_files::lstat }(path.as_ptr(), &raw mut status))
             .map(|_| status)
     }
 }

@@ -19,21 +19,6 @@ unsafe extern "C" {
 #[cfg(target_os = "android")]
 fn pthread_setcancelstate(_: c_int, _: &mut c_int) {}
 
-/// A number that no other running thread has: a multiple of 4, and not 0.
-#[inline(always)]
-pub fn this_thread() -> Option<usize> {
-    // SAFETY: the ABI has the aligned address of the thread's control block at its start. A call would cost an add its tail call.
-    #[cfg(all(x86_vectors, linux_extras))]
-    unsafe {
-        let block;
-        core::arch::asm!("mov {}, fs:0", out(reg) block, options(nostack, readonly, preserves_flags));
-        Some(block)
-    }
-    // SAFETY: pthread_self has no precondition. It gives such an address, except on Solaris.
-    #[cfg(not(all(x86_vectors, linux_extras)))]
-    Some(unsafe { libc::pthread_self() } as usize).filter(|&thread| thread != 0 && thread.is_multiple_of(4))
-}
-
 /// Ends this thread if `pthread_cancel` has asked for that.
 ///
 /// # Safety
@@ -41,7 +26,7 @@ pub fn this_thread() -> Option<usize> {
 #[cfg(feature = "capi")]
 pub unsafe fn cancellation_point() {
     let before = errno::errno();
-    // SAFETY: the caller's promise. An empty name never opens.
+    // SAFETY: the caller has nothing to drop if the thread ends here. An empty name never opens.
     unsafe { libc::open(c"".as_ptr(), libc::O_RDONLY) };
     errno::set_errno(before);
 }
@@ -65,8 +50,7 @@ impl Drop for Uncancellable {
 }
 
 pub fn this_process() -> usize {
-    // SAFETY: getpid has no precondition.
-    unsafe { libc::getpid() as usize }
+    rustix::process::getpid().as_raw_pid() as usize
 }
 
 /// A sleep, unlike a yield, also lets a thread of lower priority finish.

@@ -20,7 +20,7 @@ pub fn map_zeroed(len: usize) -> Result<NonNull<u8>, Error> {
 /// # Safety
 /// The range is from [`map_zeroed`], and is not used again.
 pub unsafe fn unmap(start: NonNull<u8>, _len: usize) {
-    // SAFETY: the caller's promise.
+    // SAFETY: the pages are from `VirtualAlloc`, and the caller gives them up.
     let result = unsafe { VirtualFree(start.as_ptr().cast(), 0, MEM_RELEASE) };
     debug_assert_ne!(result, 0);
 }
@@ -92,14 +92,14 @@ impl File {
 /// # Safety
 /// `start` is a view that is not used again.
 unsafe fn unmap_view(start: NonNull<u8>) {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller gives up the view.
     unsafe { UnmapViewOfFile(MEMORY_MAPPED_VIEW_ADDRESS { Value: start.as_ptr().cast() }) };
 }
 
 /// # Safety
 /// The range is from [`File::map`] or [`File::map_copy`], and is not used again.
 pub unsafe fn unmap_file(start: NonNull<u8>, len: usize) {
-    // SAFETY: the caller's promise. A block that has left the list is ours alone.
+    // SAFETY: the caller gives up the range. A block that has left the list is ours alone.
     unsafe {
         let Some(block) = with_link_to(start, |link| link.inspect(|block| *link = (*block.as_ptr()).next)) else {
             return unmap(start, len);
@@ -111,8 +111,11 @@ pub unsafe fn unmap_file(start: NonNull<u8>, len: usize) {
 }
 
 /// Writes a mapped file to the disk.
-pub fn sync_mapping(start: NonNull<u8>, len: usize) -> Result<(), Error> {
-    // SAFETY: a flush changes no memory. The block stays while its filter is borrowed, and so does its file.
+///
+/// # Safety
+/// The range is from [`File::map`], and stays mapped meanwhile.
+pub unsafe fn sync_mapping(start: NonNull<u8>, len: usize) -> Result<(), Error> {
+    // SAFETY: a flush changes no memory. The block and its file stay for as long as the mapping does.
     unsafe {
         succeeded(FlushViewOfFile(start.as_ptr().cast(), len))?;
         with_link_to(start, |link| *link).map_or(Ok(()), |block| (*block.as_ptr()).file.sync())

@@ -7,10 +7,10 @@ mod memory;
 mod wide;
 
 use windows_sys::Win32::Foundation::*;
-use windows_sys::Win32::System::Threading::{GetCurrentProcessId, GetCurrentThreadId, Sleep};
+use windows_sys::Win32::System::Threading::{GetCurrentProcessId, Sleep};
 use windows_sys::core::BOOL;
 
-pub(super) use draft::{Draft, Target};
+pub use draft::{Draft, Target};
 pub use file::File;
 pub use memory::{map_zeroed, sync_mapping, unmap, unmap_file};
 
@@ -18,11 +18,11 @@ use crate::Error;
 
 pub const NOT_FOUND: Error = failure(ERROR_FILE_NOT_FOUND);
 pub const TRY_AGAIN: Error = failure(ERROR_RETRY);
-pub(super) const EXISTS: Error = failure(ERROR_ALREADY_EXISTS);
+pub const EXISTS: Error = failure(ERROR_ALREADY_EXISTS);
 pub(super) const BAD_NAME: Error = failure(ERROR_INVALID_NAME);
 pub(super) const DISK_FULL: Error = failure(ERROR_DISK_FULL);
 /// Failures of the disk or of memory, which another way to save would meet too.
-pub(super) const FAULTS: [Error; 5] = [
+pub const FAULTS: [Error; 5] = [
     DISK_FULL,
     failure(ERROR_HANDLE_DISK_FULL),
     failure(ERROR_DISK_QUOTA_EXCEEDED),
@@ -75,12 +75,6 @@ pub fn set_errno(error: Error) {
 
 pub fn process_has_one_thread() -> bool {
     false
-}
-
-#[inline(always)]
-pub fn this_thread() -> Option<usize> {
-    // SAFETY: GetCurrentThreadId has no precondition.
-    Some((unsafe { GetCurrentThreadId() } as usize) << 2)
 }
 
 pub fn this_process() -> usize {

@@ -3,11 +3,16 @@
 //!
 //! Ours lie far past the end of any file, so that they cannot be taken for a program's.
 
-use crate::sys::atomic::{AtomicU64, Ordering::Relaxed};
 use core::ffi::c_int;
 
-use super::super::{File, call, pause, this_process};
+use rustix::fd::AsRawFd;
+use rustix::fs::FlockOperation::{NonBlockingLockExclusive, Unlock};
+use rustix::io::Errno;
+use rustix::process::{Pid, test_kill_process};
+
+use super::super::{File, call, call_libc, pause, this_process};
 use crate::Error;
+use crate::sys::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// The kernel's `flock64`, whose offsets have 64 bits on every CPU.
 #[cfg(target_env = "gnu")]
@@ -63,16 +68,15 @@ impl File {
 
     /// Whether any program holds, or believes that it holds, a lock of its own on the file.
     pub fn is_locked(&self) -> bool {
-        // SAFETY: flock takes any numbers.
-        let flock = |operation| call(|| unsafe { libc::flock(self.descriptor, operation) });
+        let flock = |operation| call(|| rustix::fs::flock(self.descriptor, operation));
         // The only test for `flock` is to take it. Another save may be doing just that, so a
         // refusal counts only if it lasts.
         let has_flock = || {
-            let refused = flock(libc::LOCK_EX | libc::LOCK_NB) == Err(Error::System(libc::EWOULDBLOCK));
+            let refused = flock(NonBlockingLockExclusive) == Err(Error::System(libc::EWOULDBLOCK));
             if refused {
                 pause()
             } else {
-                _ = flock(libc::LOCK_UN)
+                _ = flock(Unlock)
             }
             refused
         };
@@ -124,7 +128,7 @@ impl File {
         // SAFETY: all zeros is a valid lock, and these commands take a pointer to one.
         unsafe {
             let mut lock = Lock { l_type: kind as _, l_start: start, l_len: len, ..core::mem::zeroed() };
-            call(|| fcntl(self.descriptor, command, &raw mut lock)).map(|_| lock)
+            call_libc(|| fcntl(self.descriptor.as_raw_fd(), command, &raw mut lock)).map(|_| lock)
         }
     }
 }
@@ -139,7 +143,7 @@ impl Drop for WriteLock<'_> {
 /// # Safety
 /// `command` takes a pointer to a lock.
 unsafe fn fcntl(descriptor: c_int, command: c_int, lock: *mut Lock) -> c_int {
-    // SAFETY: the caller's promise.
+    // SAFETY: the command takes the pointer that it is given.
     unsafe {
         // On these 32-bit CPUs glibc's call cuts the offsets, and `fcntl64` came only with 2.28.
         #[cfg(all(target_env = "gnu", any(target_arch = "arm", target_arch = "x86", target_arch = "mips")))]
@@ -150,6 +154,5 @@ unsafe fn fcntl(descriptor: c_int, command: c_int, lock: *mut Lock) -> c_int {
 }
 
 fn is_alive(process: i64) -> bool {
-    // SAFETY: signal 0 is never sent.
-    process > 0 && call(|| unsafe { libc::kill(process as _, 0) }) != Err(Error::System(libc::ESRCH))
+    Pid::from_raw((process as i32).max(0)).is_some_and(|process| test_kill_process(process) != Err(Errno::SRCH))
 }

@@ -1,50 +1,48 @@
 //! What Linux has beyond POSIX.
 
-/// The address of a symbol, or null where the C library lacks it. Stable Rust cannot declare a weak one.
-#[cfg(x86_vectors)]
-macro_rules! weak_symbol {
-    ($name:literal) => {{
-        let address;
-        core::arch::asm!(
-            concat!(".weak ", $name),
-            concat!("mov {}, [rip + ", $name, "@GOTPCREL]"),
-            out(reg) address,
-            options(pure, readonly, nostack, preserves_flags),
-        );
-        address
-    }};
-}
-
 mod lock;
-#[cfg(restartable)]
-pub mod restart;
 
 use core::ffi::CStr;
-use core::ptr::{self, NonNull};
+use core::ptr::NonNull;
 
-#[cfg(not(target_env = "gnu"))]
-use libc::{fallocate, fstatfs, statfs};
-#[cfg(target_env = "gnu")]
-use libc::{fallocate64 as fallocate, fstatfs64 as fstatfs, statfs64 as statfs};
+use rustix::fd::AsRawFd;
+use rustix::fs::{self, AtFlags, CWD, FallocateFlags, XattrFlags};
 
 use super::target::status_of;
 use super::{File, call};
 use crate::Error;
 use crate::sys::Buffer;
+use crate::sys::atomic::{AtomicU8, Ordering::Relaxed};
 use crate::sys::path::Path;
 
-/// Only glibc 2.32 and later tell, and only x86 gains from it.
+/// Only glibc 2.32 and later tell. Their symbol must be weak, and stable Rust can declare that only in assembly.
 #[inline(always)]
 pub fn process_has_one_thread() -> bool {
-    // SAFETY: glibc clears this `char` before a second thread starts.
-    #[cfg(x86_vectors)]
+    let flag: *const AtomicU8;
+    // SAFETY: the instructions only read the symbol's address, which is null where the C library lacks it.
+    // Otherwise it is a `char`, which glibc clears before a second thread starts.
     unsafe {
-        use crate::sys::atomic::{AtomicU8, Ordering::Relaxed};
-        let flag: *const AtomicU8 = weak_symbol!("__libc_single_threaded");
+        #[cfg(x86_vectors)]
+        core::arch::asm!(
+            ".weak __libc_single_threaded",
+            "mov {}, [rip + __libc_single_threaded@GOTPCREL]",
+            out(reg) flag,
+            options(pure, readonly, nostack, preserves_flags),
+        );
+        #[cfg(arm_vectors)]
+        core::arch::asm!(
+            ".weak __libc_single_threaded",
+            "adrp {0}, :got:__libc_single_threaded",
+            "ldr {0}, [{0}, :got_lo12:__libc_single_threaded]",
+            out(reg) flag,
+            options(pure, readonly, nostack, preserves_flags),
+        );
+        #[cfg(not(any(x86_vectors, arm_vectors)))]
+        {
+            flag = core::ptr::null();
+        }
         flag.as_ref().is_some_and(|flag| flag.load(Relaxed) != 0)
     }
-    #[cfg(not(x86_vectors))]
-    false
 }
 
 #[cfg(arm_vectors)]
@@ -66,17 +64,12 @@ pub fn advise_huge_pages(mapping: NonNull<u8>, len: usize) {
 /// beneath theirs.
 pub fn mapping_keeps_locks(file: &File) -> bool {
     const STACKED: [u32; 2] = [0x794c_7630, 0x6573_5546];
-    // SAFETY: all zeros is a valid status, and the pointer is to one.
-    unsafe {
-        let mut status: statfs = core::mem::zeroed();
-        fstatfs(file.descriptor, &raw mut status) == 0 && !STACKED.contains(&(status.f_type as u32))
-    }
+    fs::fstatfs(file.descriptor).is_ok_and(|status| !STACKED.contains(&(status.f_type as u32)))
 }
 
 /// Claims the disk space for `len` bytes, and leaves the length alone.
-pub fn reserve(file: &File, len: u64) -> Result<i32, Error> {
-    // SAFETY: fallocate takes any numbers.
-    call(|| unsafe { fallocate(file.descriptor, libc::FALLOC_FL_KEEP_SIZE, 0, len as _) })
+pub fn reserve(file: &File, len: u64) -> Result<(), Error> {
+    call(|| fs::fallocate(file.descriptor, FallocateFlags::KEEP_SIZE, 0, len))
 }
 
 pub fn create_unnamed(folder: &CStr, mode: u32) -> Result<File, Error> {
@@ -88,9 +81,8 @@ pub fn create_unnamed(folder: &CStr, mode: u32) -> Result<File, Error> {
 /// Fails with EEXIST if the name is taken.
 #[inline(never)]
 pub fn give_name(file: &File, name: &CStr) -> Result<(), Error> {
-    let (open, here) = (Path::numbered(b"/proc/thread-self/fd/", file.descriptor as u64)?, libc::AT_FDCWD);
-    // SAFETY: both are C strings.
-    call(|| unsafe { libc::linkat(here, open.text().as_ptr(), here, name.as_ptr(), libc::AT_SYMLINK_FOLLOW) }).map(drop)
+    let open = Path::numbered(b"/proc/thread-self/fd/", file.descriptor.as_raw_fd() as u64)?;
+    call(|| fs::linkat(CWD, open.text(), CWD, name, AtFlags::SYMLINK_FOLLOW))
 }
 
 /// Whether names can be added to a folder, but never removed.
@@ -107,20 +99,18 @@ pub fn is_append_only(folder: &CStr) -> bool {
 pub fn copy_attributes(from: &CStr, to: &File) -> Result<(), Error> {
     /// The kernel's limit, for a value and for the list of names.
     const MOST_BYTES: usize = 64 << 10;
-    // SAFETY: the names are C strings, and each range is a buffer.
-    unsafe {
-        // The draft may have inherited a list from its folder. If it has none, this fails harmlessly.
-        libc::fremovexattr(to.descriptor, c"system.posix_acl_access".as_ptr());
-        if libc::listxattr(from.as_ptr(), ptr::null_mut(), 0) <= 0 {
-            return Ok(());
-        }
-        let (mut names, mut value) = (Buffer::zeroed(MOST_BYTES + 1)?, Buffer::zeroed(MOST_BYTES)?);
-        call(|| libc::listxattr(from.as_ptr(), names.as_mut_ptr().cast(), MOST_BYTES))?;
-        for name in names.split(|&byte| byte == 0).take_while(|name| !name.is_empty()) {
-            let len =
-                call(|| libc::getxattr(from.as_ptr(), name.as_ptr().cast(), value.as_mut_ptr().cast(), MOST_BYTES))?;
-            call(|| libc::fsetxattr(to.descriptor, name.as_ptr().cast(), value.as_ptr().cast(), len as usize, 0))?;
-        }
+    // The draft may have inherited a list from its folder. If it has none, this fails harmlessly.
+    let _ = fs::fremovexattr(to.descriptor, c"system.posix_acl_access");
+    if !matches!(fs::listxattr_query(from), Ok(1..)) {
+        return Ok(());
+    }
+    let (mut names, mut value) = (Buffer::zeroed(MOST_BYTES)?, Buffer::zeroed(MOST_BYTES)?);
+    let len = call(|| fs::listxattr(from, &mut names[..]))?;
+    for name in
+        names.get(..len).unwrap_or_default().split_inclusive(|&byte| byte == 0).flat_map(CStr::from_bytes_with_nul)
+    {
+        let len = call(|| fs::getxattr(from, name, &mut value[..]))?;
+        call(|| fs::fsetxattr(to.descriptor, name, value.get(..len).unwrap_or_default(), XattrFlags::empty()))?;
     }
     Ok(())
 }

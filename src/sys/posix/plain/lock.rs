@@ -2,7 +2,10 @@
 //! of that file, so only `flock` can guard a live filter. It has two modes: a live filter holds a
 //! shared lock, and a save an exclusive one. None is left for views, which are therefore copies.
 
-use core::ffi::c_int;
+use rustix::fd::AsRawFd;
+use rustix::fs::FlockOperation::{
+    self, NonBlockingLockExclusive as EXCLUSIVE, NonBlockingLockShared as SHARED, Unlock,
+};
 
 use super::super::{File, call, pause, this_process};
 use crate::Error;
@@ -22,8 +25,8 @@ impl File {
     }
 
     pub(in super::super) fn lock_to_live(&self) -> Result<(), Error> {
-        (0..PATIENTLY).any(|_| !self.is_refused(libc::LOCK_SH));
-        self.flock(libc::LOCK_SH)
+        (0..PATIENTLY).any(|_| !self.is_refused(SHARED));
+        self.flock(SHARED)
     }
 
     /// Runs `replace`, unless the file is open live: then it fails with EBUSY.
@@ -45,7 +48,7 @@ impl File {
     /// An exclusive lock that lasts is the program's own, under which it may save.
     fn locked<T>(&mut self, body: impl FnOnce(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
         let mut rounds = 0..PATIENTLY / BRIEFLY;
-        while self.stays_refused(libc::LOCK_EX) && self.flock(libc::LOCK_SH).is_ok() {
+        while self.stays_refused(EXCLUSIVE) && self.flock(SHARED).is_ok() {
             self.unlock();
             rounds.next().ok_or(Error::System(libc::EBUSY))?;
         }
@@ -59,9 +62,10 @@ impl File {
         // SAFETY: all zeros is a valid lock on the whole file, and the command takes a pointer to one.
         let has_range_lock = unsafe {
             let mut lock = libc::flock { l_type: libc::F_WRLCK as _, ..core::mem::zeroed() };
-            libc::fcntl(self.descriptor, libc::F_GETLK, &raw mut lock) == 0 && lock.l_type != libc::F_UNLCK as _
+            libc::fcntl(self.descriptor.as_raw_fd(), libc::F_GETLK, &raw mut lock) == 0
+                && lock.l_type != libc::F_UNLCK as _
         };
-        let stays_locked = self.stays_refused(libc::LOCK_EX);
+        let stays_locked = self.stays_refused(EXCLUSIVE);
         self.unlock();
         // On the BSDs the two kinds of lock conflict, so `flock` sees both, and the other test has no patience.
         stays_locked || has_range_lock && cfg!(any(target_os = "linux", target_os = "android"))
@@ -69,12 +73,12 @@ impl File {
 
     pub(in super::super) fn remember_own_lock(&self) {}
 
-    fn stays_refused(&self, mode: c_int) -> bool {
+    fn stays_refused(&self, mode: FlockOperation) -> bool {
         (0..BRIEFLY).all(|_| self.is_refused(mode))
     }
 
     /// Takes the lock if it can, and pauses if somebody else has it.
-    fn is_refused(&self, mode: c_int) -> bool {
+    fn is_refused(&self, mode: FlockOperation) -> bool {
         let refused = self.flock(mode) == Err(Error::System(libc::EWOULDBLOCK));
         if refused {
             pause();
@@ -85,11 +89,10 @@ impl File {
     /// Explicitly, since a child that was forked meanwhile shares the open file.
     fn unlock(&self) {
         // It fails only where there was no lock to take.
-        let _ = self.flock(libc::LOCK_UN);
+        let _ = self.flock(Unlock);
     }
 
-    fn flock(&self, operation: c_int) -> Result<(), Error> {
-        // SAFETY: flock takes any numbers.
-        call(|| unsafe { libc::flock(self.descriptor, operation | libc::LOCK_NB) }).map(drop)
+    fn flock(&self, operation: FlockOperation) -> Result<(), Error> {
+        call(|| rustix::fs::flock(self.descriptor, operation))
     }
 }

@@ -21,7 +21,7 @@ pub fn mapping_keeps_locks(_file: &File) -> bool {
 }
 
 /// `posix_fallocate` would change the length, and macOS and ZFS lack it.
-pub fn reserve(_file: &File, _len: u64) -> Result<i32, Error> {
+pub fn reserve(_file: &File, _len: u64) -> Result<(), Error> {
     Err(NOT_OFFERED)
 }
 

@@ -1,11 +1,12 @@
-//! From one key to its hashes, and from them to the probe that suits the CPU and the size.
+//! From one key to its two hashes, by code for its length, and on to the probe.
 
-use super::fractions::{Fractions, Reciprocal};
+use super::by_eights::ByEights;
+use super::fractions::Reciprocal;
 use super::murmur::{self, FIRST_SEED, MEDIUM_KEY, SHORT_KEY, murmurhash2};
-use super::stride::Stride;
+use super::probe::Fractions;
 use crate::hash::Hash;
 use crate::kind::{Check, Operation};
-use crate::simd::{Isa, dispatch};
+use crate::simd::dispatch;
 
 #[inline(always)]
 pub fn run<S: Copy>(operation: impl Operation<S>, probe: Fractions<'_, S>, key: &[u8], hashes: u32) -> i32 {
@@ -56,50 +57,37 @@ fn long_key<S: Copy, O: Operation<S>>(operation: O, probe: Fractions<'_, S>, key
     hashed(operation, probe, a, murmurhash2(key, a), hashes)
 }
 
-dispatch! {
-    fn hashed<S: Copy>(isa <= AVX512, operation: impl Operation<S>, probe: Fractions<'_, S>, a: u32, b: u32, hashes: u32) -> i32 {
-        apply(isa, operation, probe, a, b, hashes)
-    }
-}
-
 #[inline(always)]
-fn apply<S: Copy, O: Operation<S>>(
-    isa: impl Isa,
-    operation: O,
-    probe: Fractions<'_, S>,
-    a: u32,
-    b: u32,
-    hashes: u32,
-) -> i32 {
-    // With AVX2 a check is faster bit by bit: it can stop after four, and its first load starts sooner.
-    let in_doubles = !O::STOPS_EARLY || isa.level() == crate::simd::level::AVX512;
-    match Stride::new(isa, probe.0).filter(|_| in_doubles) {
-        Some(stride) => operation.one(isa, stride, hashes, Hash { first: a.into(), step: b.into() }).into(),
-        None if in_doubles && !isa.is_portable() => precisely(operation, probe, a, b, hashes),
-        None => in_fractions(isa, operation, probe, a, b, hashes),
-    }
-}
-
-/// Programs rewrite `bits` at will, so the reciprocal is not cached.
-#[inline(always)]
-fn in_fractions<S: Copy>(
-    isa: impl Isa,
-    operation: impl Operation<S>,
-    probe: Fractions<'_, S>,
-    a: u32,
-    b: u32,
-    hashes: u32,
-) -> i32 {
-    let bits = probe.0.count();
-    if Reciprocal::is_exact_in_64_bits(bits, hashes) {
-        operation.one(isa, probe, hashes, Reciprocal::of(bits).rough_hash(a, b)).into()
+fn hashed<S: Copy>(operation: impl Operation<S>, probe: Fractions<'_, S>, a: u32, b: u32, hashes: u32) -> i32 {
+    if probe.0.count() < 1 << 32 {
+        in_32_bits(operation, probe, a, b, hashes)
     } else {
         precisely(operation, probe, a, b, hashes)
     }
 }
 
 dispatch! {
-    fn precisely<S: Copy>(isa <= VECTOR, operation: impl Operation<S>, probe: Fractions<'_, S>, a: u32, b: u32, hashes: u32) -> i32 {
+    /// Programs rewrite `bits` at will, so the reciprocal is not cached.
+    fn in_32_bits[S: Copy, O: Operation<S>](isa <= AVX512, operation: O, probe: Fractions<'_, S>, a: u32, b: u32, hashes: u32) -> i32 {
+        let bits = probe.0.count();
+        if isa.level() == AVX512 && !O::IS_ATOMIC {
+            operation.one(isa, ByEights(probe.0), hashes, Hash { first: a.into(), step: b.into() }).into()
+        } else if Reciprocal::is_exact_in_64_bits(bits, hashes) {
+            operation.one(isa, probe, hashes, Reciprocal::of(bits).rough_hash(a, b)).into()
+        } else {
+            precisely(operation, probe, a, b, hashes)
+        }
+    }
+}
+
+/// A function of its own, so that smaller filters do not pay for the registers that it saves.
+#[inline(never)]
+fn precisely<S: Copy>(operation: impl Operation<S>, probe: Fractions<'_, S>, a: u32, b: u32, hashes: u32) -> i32 {
+    with_96_bits(operation, probe, a, b, hashes)
+}
+
+dispatch! {
+    fn with_96_bits[S: Copy](isa <= VECTOR, operation: impl Operation<S>, probe: Fractions<'_, S>, a: u32, b: u32, hashes: u32) -> i32 {
         operation.one(isa, probe, hashes, Reciprocal::of(probe.0.count()).hash(a, b)).into()
     }
 }

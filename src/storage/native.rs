@@ -5,11 +5,11 @@ use core::mem::offset_of;
 use zerocopy::little_endian::{F64, U16, U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, Unaligned};
 
-use super::Seal;
+use super::seal::Seal;
 use crate::hash::Secrets;
 use crate::plan::{Version, is_probability, saturated};
 use crate::simd::Crc;
-use crate::{Error, Kind, Plan};
+use crate::{Error, Kind, Plan, kind};
 
 /// The high bit and the line ending show up a transfer in text mode.
 pub const MAGIC: [u8; 8] = *b"\x89bloomx\n";
@@ -48,7 +48,7 @@ pub struct Fields {
 }
 
 impl Fields {
-    /// Checks nothing.
+    /// The plan that the fields describe, without any check.
     #[inline(always)]
     pub fn plan_as(&self, kind: Kind, version: Version) -> Plan {
         let (bytes, seed) = (self.bytes.get(), self.seed.get());
@@ -61,7 +61,7 @@ impl Fields {
         Kind::from_code(self.kind)
     }
 
-    /// Only the first `len` bytes arrived.
+    /// `len` is how many bytes of the header have arrived.
     pub fn version(&self, len: usize) -> Result<Version, Error> {
         match self.version.get() {
             _ if len < offset_of!(Self, kind) => Err(Error::Truncated),
@@ -96,7 +96,7 @@ impl Header {
         Self::unchecked(plan).with_checksum()
     }
 
-    /// For a header that has zeros in its place.
+    /// Fills in the checksum of the fields, which must be zeros so far.
     pub fn with_checksum(mut self) -> Self {
         self.fields.checksum = Crc::of(self.fields.as_bytes()).0.into();
         self
@@ -120,7 +120,8 @@ impl Header {
         // Encoding again checks the checksum and the secrets, and that no field was changed on the way in.
         let intact = self.front(version) == Self::of(&plan).front(version) && plan.bits / 8 == plan.bytes as u64;
         let is_known = version == Version::Two || matches!(plan.kind, Kind::Blocked | Kind::Counting);
-        let possible = is_known && plan.is_native() && plan.fits() && plan.entries > 0 && is_probability(plan.error);
+        let possible =
+            is_known && plan.is_native() && kind::fits(&plan) && plan.entries > 0 && is_probability(plan.error);
         if intact && possible && matches!(plan.hash_bits, 64 | 128) { Ok(plan) } else { Err(Error::Damaged) }
     }
 }

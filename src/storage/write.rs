@@ -5,8 +5,10 @@
 
 use zerocopy::IntoBytes;
 
-use super::{Header, PIECE_BYTES, header_len};
+use super::header::header_len;
+use super::{Header, PIECE_BYTES};
 use crate::array::{Array, Chunks, Frame, ReadOnly};
+use crate::kind::Parts;
 use crate::sys::{Buffer, TRY_AGAIN};
 use crate::{Error, Plan};
 
@@ -14,8 +16,22 @@ pub fn stored_len(plan: &Plan) -> usize {
     plan.bytes.saturating_add(header_len(plan))
 }
 
+/// Repeats a pass over the array until no count has moved past it: see [`Frame::epoch`].
+pub fn steadily<T>(parts: Parts<'_>, mut pass: impl FnMut() -> Result<T, Error>) -> Result<T, Error> {
+    loop {
+        let (epoch, result) = (parts.frame.epoch(), pass()?);
+        if parts.frame.epoch() == epoch {
+            return Ok(result);
+        }
+    }
+}
+
 /// Returns the number of bytes written.
-pub fn write_to_slice(plan: &Plan, chunks: Chunks<'_, ReadOnly>, buffer: &mut [u8]) -> Result<usize, Error> {
+pub fn write_to_slice(parts: Parts<'_>, buffer: &mut [u8]) -> Result<usize, Error> {
+    steadily(parts, || write_once(parts.plan, Chunks::new(parts.array, parts.frame), buffer))
+}
+
+fn write_once(plan: &Plan, chunks: Chunks<'_, ReadOnly>, buffer: &mut [u8]) -> Result<usize, Error> {
     let plan = &plan.with_bytes(chunks.bytes());
     let (mut header, len) = (Header::of(plan), stored_len(plan));
     let stored = buffer.get_mut(..len).and_then(|stored| stored.split_at_mut_checked(header.bytes().len()));
@@ -38,9 +54,14 @@ pub struct Encoder<'a> {
 }
 
 impl<'a> Encoder<'a> {
-    pub fn new(plan: &Plan, chunks: Chunks<'a, ReadOnly>, frame: Frame<'a>) -> Result<Self, Error> {
+    pub fn new(Parts { plan, frame, array }: Parts<'a>) -> Result<Self, Error> {
+        let chunks = Chunks::new(array, frame);
         let plan = plan.with_bytes(chunks.bytes());
         Ok(Self { header: Header::of(&plan), chunks, frame, piece: Buffer::zeroed(plan.bytes.min(PIECE_BYTES))? })
+    }
+
+    pub fn stored_len(&self) -> u64 {
+        (self.header.bytes().len() + self.chunks.bytes()) as u64
     }
 
     /// Gives `sink` the array, and seals the header with the checksum of what it gave. False if

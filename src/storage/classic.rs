@@ -5,9 +5,9 @@ use core::mem::offset_of;
 use zerocopy::little_endian::{F64, U16, U32, U64};
 use zerocopy::{FromBytes, FromZeros, Immutable, IntoBytes};
 
-use super::Seal;
+use super::seal::Seal;
 use crate::plan::saturated;
-use crate::{Error, Plan};
+use crate::{Error, Plan, kind};
 
 pub const MAGIC: [u8; 9] = *b"libbloom2";
 const STRUCT_SIZE: u16 = 64;
@@ -73,7 +73,7 @@ impl Header {
             Err(Error::Truncated)
         } else if plan.libbloom_version[0] != Plan::LIBBLOOM_VERSION[0] {
             Err(Error::UnknownVersion)
-        } else if self.ready == 0 || !plan.if_addressable()?.fits() {
+        } else if self.ready == 0 || !kind::fits(&plan.if_addressable()?) {
             Err(Error::Damaged)
         } else {
             Ok(plan)

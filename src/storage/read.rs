@@ -1,8 +1,10 @@
 //! From bytes to a plan and its array.
 
-use zerocopy::{FromBytes, FromZeros, IntoBytes};
+use zerocopy::{FromZeros, IntoBytes};
 
-use super::{Header, PIECE_BYTES, Seal, classic, into_memory, native};
+use super::memory::into_memory;
+use super::seal::Seal;
+use super::{Header, PIECE_BYTES, Stored, classic, native};
 use crate::array::{Array, Heap, Memory, ReadOnly, Writable};
 use crate::kind::{Layout, with_layout};
 use crate::plan::Version;
@@ -46,7 +48,7 @@ impl Source for &[u8] {
 }
 
 /// Reads one stored filter, and no byte past its end.
-pub fn read<S: Source>(source: &mut S) -> Result<(Plan, Memory<'static, Writable>), S::Error> {
+pub fn read<S: Source>(source: &mut S) -> Result<Stored<'static, Writable>, S::Error> {
     let (plan, header) = read_header(source)?;
     read_array(source, plan, &header)
 }
@@ -55,8 +57,8 @@ pub fn read_array<S: Source>(
     source: &mut S,
     plan: Plan,
     header: &Header,
-) -> Result<(Plan, Memory<'static, Writable>), S::Error> {
-    // A stream earns its memory: the array grows with the bytes that really arrive.
+) -> Result<Stored<'static, Writable>, S::Error> {
+    // The header of a stream can claim any size, so the array grows only with the bytes that really arrive.
     let first_capacity = if source.remaining().is_some() { plan.bytes } else { plan.bytes.min(PIECE_BYTES) };
     let mut array = Heap::with_capacity(first_capacity, plan.is_native())?;
     let mut checksum = header.expected_checksum();
@@ -93,11 +95,11 @@ pub fn verify_array<S: Source>(source: &mut S, plan: &Plan, header: &Header) -> 
 }
 
 pub fn check_form(plan: &Plan, array: Array<'_>) -> Result<(), Error> {
-    if with_layout!(plan, |L| L::is_well_formed(array)) { Ok(()) } else { Err(Error::Damaged) }
+    if with_layout!(plan, |L| L::is_well_formed(plan, array)) { Ok(()) } else { Err(Error::Damaged) }
 }
 
 /// Checks the stored filter in `bytes`, and borrows its array.
-pub fn view(stored: &[u8]) -> Result<(Plan, Memory<'_, ReadOnly>), Error> {
+pub fn view(stored: &[u8]) -> Result<Stored<'_, ReadOnly>, Error> {
     let mut bytes = stored;
     let (plan, header) = read_header(&mut bytes)?;
     let (array, mut rest) = bytes.split_at_checked(plan.bytes).ok_or(Error::Truncated)?;
@@ -130,7 +132,7 @@ pub fn read_header<S: Source>(source: &mut S) -> Result<(Plan, Header), S::Error
         if has_more {
             read_up_to(&mut header, size_of::<classic::Header>())?;
         }
-        classic::Header::read_from_prefix(&header.buffer).map_err(|_| Error::Truncated)?.0.plan(header.len)?
+        header.classic_plan()?
     } else {
         return Err(Error::NotAFilter.into());
     };

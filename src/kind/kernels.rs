@@ -3,9 +3,9 @@
 //! The hash needs no vector, so it is inlined into the caller, where the key's length may be a
 //! constant. Only the probe is a call.
 
+use super::probe::{any_rounds, one_round, two_rounds};
 use super::{Operation, Probe};
-use crate::hash::{Hash, KeyHasher, Secrets};
-use crate::simd::{dispatch, unlikely};
+use crate::hash::{KeyHasher, Secrets};
 
 /// Longer keys take so many registers that every call would have to save some.
 const INLINE_KEY: usize = 16;
@@ -22,7 +22,6 @@ pub fn run<S>(
     if hasher.has_128_bits {
         run_128_bits(operation, probe, rounds, secrets, key)
     } else if key.len() > INLINE_KEY {
-        unlikely();
         run_long_key(operation, probe, rounds, secrets, key)
     } else {
         run_hash(operation, probe, rounds, secrets.hash(0, key))
@@ -56,30 +55,10 @@ fn run_128_bits<S>(
 #[inline(always)]
 fn run_hash<S, P: Probe<S>>(operation: impl Operation<S>, probe: P, rounds: u32, first: u64) -> i32 {
     if rounds == 1 {
-        return one_round(operation, probe, first);
-    }
-    unlikely();
-    if rounds == 2 && !P::IS_LONG {
+        one_round(operation, probe, first)
+    } else if rounds == 2 && !P::IS_LONG {
         two_rounds(operation, probe, first)
     } else {
         any_rounds(operation, probe, rounds, first.into())
-    }
-}
-
-dispatch! {
-    pub fn one_round<S>(isa <= VECTOR, operation: impl Operation<S>, probe: impl Probe<S>, first: u64) -> i32 {
-        operation.one(isa, probe, 1, first.into()).into()
-    }
-}
-
-dispatch! {
-    fn two_rounds<S>(isa <= VECTOR, operation: impl Operation<S>, probe: impl Probe<S>, first: u64) -> i32 {
-        if isa.is_portable() { any_rounds(operation, probe, 2, first.into()) } else { operation.one(isa, probe, 2, first.into()).into() }
-    }
-}
-
-dispatch! {
-    pub fn any_rounds<S>(isa <= VECTOR, operation: impl Operation<S>, probe: impl Probe<S>, rounds: u32, hash: Hash) -> i32 {
-        operation.one(isa, probe, rounds, hash).into()
     }
 }

@@ -8,23 +8,22 @@
 //! Any thread finishes a step that another has begun, so none waits. The top bit of each 64-bit word
 //! tells how often its block was cleared, modulo 2. That stops a late helper from clearing it again.
 
+pub mod model;
+
 use core::ffi::CStr;
 
 use libm::{expm1, log1p};
 
-use super::model::{ADDS_PER_LAP, LAP_CREDIT};
-use super::{Outcome, add_to_current, before_looking_again};
+use self::model::{ADDS_PER_LAP, CONTROL_BYTES, GROUP_BYTES, LAP_CREDIT};
 use crate::Plan;
-use crate::array::{Array, BitOr, Block, Blocks, Frame, Stores};
+use crate::array::{Array, Block, Blocks, Stores};
 use crate::error::impossible;
 use crate::hash::Hash;
 use crate::kind::blocked::{Blocked, GEOMETRY, census, mask};
 use crate::kind::textbook::power;
-use crate::kind::{Estimate, Layout, Probe};
+use crate::kind::{Estimate, Layout, Parts, Probe};
 use crate::simd::{Isa, Lanes, Portable, VECTOR_BYTES};
 
-pub const CONTROL_BYTES: usize = 128;
-pub const GROUP_BYTES: usize = 4 * VECTOR_BYTES;
 /// The words of the control lines.
 const HAND: usize = 0;
 const CREDIT: usize = 8;
@@ -44,12 +43,7 @@ impl Layout for Window {
     }
 
     #[inline(always)]
-    fn rounds(plan: &Plan) -> u32 {
-        Blocked::rounds(plan)
-    }
-
-    #[inline(always)]
-    fn probe<'a, S: Copy>(plan: &Plan, _: Frame<'a>, array: Array<'a, S>) -> Option<Groups<'a, S>> {
+    fn probe<S: Copy>(Parts { plan, array, .. }: Parts<'_, S>) -> Option<Groups<'_, S>> {
         Some(Groups {
             control: Blocks::new(array)?.pick(0),
             groups: Blocks::new(array.part(CONTROL_BYTES, usize::MAX))?,
@@ -58,9 +52,9 @@ impl Layout for Window {
     }
 
     #[cold]
-    fn estimate(plan: &Plan, _: Frame<'_>, array: Array<'_>) -> Estimate {
+    fn estimate(Parts { plan, array, .. }: Parts<'_>) -> Estimate {
         let (blocks, rounds) = (array.part(CONTROL_BYTES, usize::MAX), Self::rounds(plan) as u8);
-        // A parity bit is no key's, and passes every key.
+        // The parity bits belong to no key. They count as clear for the fill, and as set for the rate.
         let [filled, passing] = [[0; 8], PARITY]
             .map(|parity| census_with(parity, blocks, &Plan { hashes: 8, ..plan.with_bytes(blocks.len()) }));
         let error = if filled.fill == 0.0 {
@@ -91,7 +85,7 @@ pub struct Groups<'a, S> {
 }
 
 impl<S: Copy> Groups<'_, S> {
-    /// Which of its four blocks is current in the group of `word`, but counting on past 3.
+    /// The number of the current generation in the group of `word`. Its block is that number modulo 4.
     #[inline(always)]
     fn generation(self, hand: u64, word: u64) -> u16 {
         let is_passed = (self.groups.index_of(word) as u64) < hand % (1 << LAP_SHIFT);
@@ -127,12 +121,12 @@ impl<S: Copy> Groups<'_, S> {
 }
 
 impl<S: Stores> Groups<'_, S> {
-    /// Returns whether that was left to this call.
+    /// Sets the cells in one block. Returns false if they were set already, or another writer has finished first.
     #[inline(always)]
     fn write<I: Isa>(self, isa: I, word: u64, cells: I::Lanes, generation: u16) -> bool {
         let block = self.groups.pick(word).vector(generation.into());
         let seen = block.load(isa);
-        !cells.without(seen).is_zero() && block.update(isa, seen, BitOr, cells)
+        !cells.without(seen).is_zero() && block.set_bits(isa, seen, cells)
     }
 
     #[inline(always)]
@@ -148,7 +142,7 @@ impl<S: Stores> Groups<'_, S> {
         }
     }
 
-    /// A whole lap.
+    /// Moves the hand a whole lap.
     pub fn advance(self) {
         self.move_hand(self.groups.count() as u64);
     }
@@ -180,8 +174,11 @@ impl<S: Copy> Probe<S> for Groups<'_, S> {
     const IS_LONG: bool = true;
 
     #[inline(always)]
-    fn prefetch(self, _: u32, hash: Hash, round: u32) {
-        [0, 2].into_iter().for_each(|generation| self.groups.pick(hash.word(round)).vector(generation).prefetch());
+    fn prefetch(self, _: u32, hash: Hash, depth: u32) {
+        for group in (0..depth).map(|round| self.groups.pick(hash.word(round))) {
+            group.vector(0).prefetch();
+            group.vector(2).prefetch();
+        }
     }
 
     /// A key that is renewed moves to another block, and the hand may clear the old one while a slow
@@ -191,17 +188,16 @@ impl<S: Copy> Probe<S> for Groups<'_, S> {
     /// all are fetched at once, and a check with its add waits for memory once and not twice.
     #[inline(always)]
     fn contains(self, isa: impl Isa, rounds: u32, hash: Hash) -> bool {
-        (1..rounds).for_each(|round| self.prefetch(rounds, hash, round));
-        isa.compactly(
-            #[inline(always)]
-            move || loop {
-                let hand = self.control.word(HAND);
-                let present = self.first_missing(isa, rounds, hash).is_none();
-                if present || self.control.word(HAND) == hand {
-                    return present;
-                }
-            },
-        )
+        if rounds > 1 {
+            self.prefetch(rounds, hash, rounds);
+        }
+        loop {
+            let hand = self.control.word(HAND);
+            let present = self.first_missing(isa, rounds, hash).is_none();
+            if present || self.control.word(HAND) == hand {
+                return present;
+            }
+        }
     }
 
     /// As in a blocked filter, the first round that is missing is written last, and decides. Other rounds
@@ -211,43 +207,34 @@ impl<S: Copy> Probe<S> for Groups<'_, S> {
     where
         S: Stores,
     {
-        isa.compactly(
-            #[inline(always)]
-            move || {
-                let (hand, mut renewed) = (self.control.word(HAND), false);
-                let (deciding, mut wanted) = (self.first_missing(isa, rounds, hash), isa.splat(0));
-                for round in 0..rounds {
-                    let (word, cells) = (hash.word(round), Self::cells(isa, hash.word(round)));
-                    if deciding.is_some_and(|deciding| self.groups.index_of(deciding) == self.groups.index_of(word)) {
-                        wanted = wanted.or(cells);
-                    } else {
-                        renewed |= self.write(isa, word, cells, self.generation(hand, word));
-                    }
-                }
-                let present = match deciding {
-                    None => true,
-                    Some(word) => add_to_current(
-                        self.generation(hand, word),
-                        #[inline(always)]
-                        |generation, _| {
-                            if !self.write(isa, word, wanted, generation) {
-                                return Outcome::Present;
-                            }
-                            before_looking_again::<S>();
-                            Outcome::Added { current: self.generation(self.control.word(HAND), word) }
-                        },
-                    ),
-                };
-                if renewed || !present {
-                    self.earn_credit();
-                }
-                present
-            },
-        )
+        let (hand, mut renewed) = (self.control.word(HAND), false);
+        let (deciding, mut wanted) = (self.first_missing(isa, rounds, hash), isa.splat(0));
+        for round in 0..rounds {
+            let (word, cells) = (hash.word(round), Self::cells(isa, hash.word(round)));
+            if deciding.is_some_and(|deciding| self.groups.index_of(deciding) == self.groups.index_of(word)) {
+                wanted = wanted.or(cells);
+            } else {
+                renewed |= self.write(isa, word, cells, self.generation(hand, word));
+            }
+        }
+        let mut present = true;
+        if let Some(word) = deciding {
+            // The hand may pass the group meanwhile. The key is new only in a block that is still current.
+            let mut generation = self.generation(hand, word);
+            while present && self.write(isa, word, wanted, generation) {
+                S::fence();
+                let now = self.generation(self.control.word(HAND), word);
+                (present, generation) = (now != generation, now);
+            }
+        }
+        if renewed || !present {
+            self.earn_credit();
+        }
+        present
     }
 }
 
 /// Ages a window by one lap.
-pub fn advance(plan: &Plan, frame: Frame<'_>, array: Array<'_, impl Stores>) {
-    Window::probe(plan, frame, array).map_or_else(|| impossible(()), Groups::advance);
+pub fn advance(parts: Parts<'_, impl Stores>) {
+    Window::probe(parts).map_or_else(|| impossible(()), Groups::advance);
 }

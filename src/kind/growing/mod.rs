@@ -1,14 +1,15 @@
 //! The growing filter. Each generation is a line that describes it, and then its blocks. The newest
 //! comes first. Those that were loaded share one array, and each later one is an annex.
 
+pub mod model;
+
 use core::ffi::CStr;
 
-use super::model::{FIRST_CAPACITY, error_of_generation, next_capacity};
-use super::{Outcome, add_to_current, before_looking_again};
-use crate::array::{Array, Atomic, Block, Blocks, Chunks, Frame, Heap, Stores};
-use crate::hash::Hash;
+use self::model::{FIRST_CAPACITY, LINE_BYTES, error_of_generation, next_capacity};
+use crate::array::{Array, Atomic, Block, Blocks, Chunks, Heap, Stores};
+use crate::hash::{Hash, Hashes};
 use crate::kind::blocked::{Blocked, GEOMETRY, census};
-use crate::kind::{Estimate, Layout, Probe};
+use crate::kind::{Estimate, Layout, Parts, Probe};
 use crate::plan::Model;
 use crate::simd::Isa;
 use crate::{Error, Plan};
@@ -18,10 +19,6 @@ const BYTES: usize = 0;
 const NUMBER: usize = 1;
 const CAPACITY: usize = 2;
 const KEYS: usize = 3;
-pub const LINE_BYTES: usize = 64;
-
-/// Smaller generations stay in the cache.
-const WORTH_PREFETCHING: usize = 256 << 10;
 
 pub struct Growing;
 
@@ -36,16 +33,11 @@ impl Layout for Growing {
     }
 
     #[inline(always)]
-    fn rounds(plan: &Plan) -> u32 {
-        Blocked::rounds(plan)
-    }
-
-    #[inline(always)]
-    fn probe<'a, S: Copy>(plan: &Plan, frame: Frame<'a>, array: Array<'a, S>) -> Option<Generations<'a, S>> {
+    fn probe<S: Copy>(Parts { plan, frame, array }: Parts<'_, S>) -> Option<Generations<'_, S>> {
         Some(Generations { chunks: Chunks::new(array, frame), error: plan.error })
     }
 
-    fn prepare(plan: &Plan, array: Array<'_, Atomic>) {
+    fn prepare(Parts { plan, array, .. }: Parts<'_, Atomic>) {
         let (bytes, error) = (plan.bytes.saturating_sub(LINE_BYTES) as u64, error_of_generation(plan.error, 0));
         let (capacity, _) = GEOMETRY.capacity_of(8 * bytes, error, Some(plan.hashes));
         if let Some(line) = array.first_line() {
@@ -54,19 +46,19 @@ impl Layout for Growing {
         }
     }
 
-    fn is_well_formed(array: Array<'_>) -> bool {
+    fn is_well_formed(_: &Plan, array: Array<'_>) -> bool {
         within(array).map(|generation| LINE_BYTES + generation.blocks.array().len()).sum::<usize>() == array.len()
     }
 
-    /// Readers may be in any generation, so all stay.
-    fn reset(frame: Frame<'_>, array: Array<'_, Atomic>) {
+    /// Other threads may be reading any generation, so none is freed.
+    fn reset(Parts { frame, array, .. }: Parts<'_, Atomic>) {
         for generation in Chunks::new(array, frame).flat_map(within) {
             generation.line.set_word(KEYS, 0);
             generation.blocks.array().clear();
         }
     }
 
-    fn estimate(plan: &Plan, frame: Frame<'_>, array: Array<'_>) -> Estimate {
+    fn estimate(Parts { plan, frame, array }: Parts<'_>) -> Estimate {
         let (mut all, bytes) = (Estimate { fill: 0.0, keys: 0.0, error: 0.0 }, Chunks::new(array, frame).bytes());
         for blocks in Chunks::new(array, frame).flat_map(within).map(|generation| generation.blocks.array()) {
             let one = census::of_bits(blocks).estimate(GEOMETRY, &plan.with_bytes(blocks.len()));
@@ -164,7 +156,7 @@ impl<'a, S: Copy> Generations<'a, S> {
 }
 
 impl<S: Stores> Generations<'_, S> {
-    /// Without memory the generation takes a sixteenth more keys, and then tries again.
+    /// Starts the generation after `full`. Without memory, `full` takes a sixteenth more keys before the next try.
     #[cold]
     #[inline(never)]
     fn grow(self, full: Generation<'_, S>, rounds: u32) {
@@ -195,51 +187,55 @@ impl<S: Copy> Probe<S> for Generations<'_, S> {
     const IS_LONG: bool = true;
 
     #[inline(always)]
-    fn prefetch(self, rounds: u32, hash: Hash, round: u32) {
+    fn contains(self, isa: impl Isa, rounds: u32, hash: Hash) -> bool {
+        self.any_has(isa, rounds, hash, None)
+    }
+
+    /// Goes generation by generation, so that the list is walked once for all keys.
+    #[inline(always)]
+    fn contains_all(self, isa: impl Isa, rounds: u32, hashes: Hashes<'_>) -> u64 {
+        let mut found = 0;
         self.each(
             #[inline(always)]
             |blocks| {
-                blocks.prefetch(rounds, hash, round);
-                blocks.array().len() >= WORTH_PREFETCHING
+                found |= blocks.contains_all(isa, rounds, hashes);
+                true
+            },
+        );
+        found
+    }
+
+    #[inline(always)]
+    fn prefetch_all(self, rounds: u32, hashes: Hashes<'_>, depth: u32) {
+        self.each(
+            #[inline(always)]
+            |blocks| {
+                blocks.prefetch_all(rounds, hashes, depth);
+                blocks.array().len() >= Growing::CACHED_BYTES
             },
         );
     }
 
-    #[inline(always)]
-    fn contains(self, isa: impl Isa, rounds: u32, hash: Hash) -> bool {
-        isa.compactly(
-            #[inline(always)]
-            move || self.any_has(isa, rounds, hash, None),
-        )
-    }
-
+    /// Two threads that add one key may disagree on the current generation, and each be first in its own.
+    /// So an add counts as new only in a generation that is still current afterwards.
     #[inline(always)]
     fn insert(self, isa: impl Isa, rounds: u32, hash: Hash) -> bool
     where
         S: Stores,
     {
-        let Some(current) = self.current() else { return crate::error::impossible(true) };
-        isa.compactly(
-            #[inline(always)]
-            move || {
-                add_to_current(
-                    current,
-                    #[inline(always)]
-                    |generation, earlier| {
-                        if self.any_has(isa, rounds, hash, earlier) || generation.blocks.insert(isa, rounds, hash) {
-                            return Outcome::Present;
-                        }
-                        before_looking_again::<S>();
-                        let current = self.current().unwrap_or(generation);
-                        if generation.line.change_word(KEYS, |keys| keys.saturating_add(1)).saturating_add(1)
-                            >= generation.line.word(CAPACITY)
-                        {
-                            self.grow(generation, rounds);
-                        }
-                        Outcome::Added { current }
-                    },
-                )
-            },
-        )
+        let (Some(mut generation), mut earlier) = (self.current(), None) else { return crate::error::impossible(true) };
+        while !self.any_has(isa, rounds, hash, earlier) && !generation.blocks.insert(isa, rounds, hash) {
+            S::fence();
+            let current = self.current().unwrap_or(generation);
+            let keys = generation.line.change_word(KEYS, |keys| keys.saturating_add(1)).saturating_add(1);
+            if keys >= generation.line.word(CAPACITY) {
+                self.grow(generation, rounds);
+            }
+            if current == generation {
+                return false;
+            }
+            (earlier, generation) = (Some(generation), current);
+        }
+        true
     }
 }

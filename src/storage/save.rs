@@ -4,27 +4,17 @@
 
 use core::ffi::CStr;
 
-use super::{Draft, EXISTS, FAULTS, File, NOT_FOUND, SignalsHeld, Target, Uncancellable};
+use super::Encoder;
 use crate::Error;
-
-pub type Sink<'a> = &'a mut dyn FnMut(&[u8]) -> Result<(), Error>;
-
-/// What is to be saved: a header, which is known only after the body that follows it.
-pub trait Contents {
-    fn len(&self) -> u64;
-    /// As many zeros as the header has bytes.
-    fn blank_header(&self) -> &'static [u8];
-    /// Gives `sink` the body, and returns the header; or `None` if the body must be written again.
-    fn write_body(&mut self, sink: Sink<'_>) -> Result<Option<&[u8]>, Error>;
-    /// Gives `sink` everything, in order.
-    fn stream(&mut self, sink: Sink<'_>) -> Result<(), Error>;
-}
+use crate::kind::Parts;
+use crate::sys::{Draft, EXISTS, FAULTS, File, NOT_FOUND, SignalsHeld, Target, Uncancellable};
 
 #[cold]
-pub fn save(path: &CStr, contents: &mut dyn Contents) -> Result<(), Error> {
+pub fn save(parts: Parts<'_>, path: &CStr) -> Result<(), Error> {
+    let contents = &mut Encoder::new(parts)?;
     if File::is_stream(path) {
         let file = File::open_to_write(path, false)?;
-        contents.stream(&mut |bytes| file.write_all(bytes))?;
+        contents.stream(|bytes| file.write_all(bytes))?;
         return file.sync();
     }
     let _uncancellable = Uncancellable::begin();
@@ -56,13 +46,13 @@ pub fn create_unless_there(path: &CStr, header: &[u8], len: u64) -> Result<(), E
     target.sync_folder()
 }
 
-/// False if something forbids a new file in the old one's place. Nothing is then left behind.
-fn replace(path: &CStr, contents: &mut dyn Contents) -> Result<bool, Error> {
+/// Puts a new file in the old one's place. Returns false, and leaves nothing behind, if something forbids that.
+fn replace(path: &CStr, contents: &mut Encoder<'_>) -> Result<bool, Error> {
     let Some(target) = unless_barred(Target::resolve(path))? else { return Ok(false) };
     for named in [false, true] {
         let Some(mut draft) = unless_barred(Draft::create(&target, named))? else { continue };
         // A disk that fails these writes is no place to risk the old file.
-        draft.file.reserve(contents.len())?;
+        draft.file.reserve(contents.stored_len())?;
         write(&mut draft.file, contents, |_| Ok(()))?;
         draft.file.sync()?;
         // A filter may have been opened live meanwhile. Without a second descriptor that goes unseen.
@@ -78,7 +68,7 @@ fn replace(path: &CStr, contents: &mut dyn Contents) -> Result<bool, Error> {
     Ok(false)
 }
 
-/// Tells a refusal, which leaves other ways open, from a failure.
+/// Turns a refusal into `None`, since another way to save may still work. A failing disk or memory stays an error.
 fn unless_barred<T>(result: Result<T, Error>) -> Result<Option<T>, Error> {
     match result {
         Err(error) if error == Error::NoMemory || FAULTS.contains(&error) => Err(error),
@@ -88,29 +78,28 @@ fn unless_barred<T>(result: Result<T, Error>) -> Result<Option<T>, Error> {
 
 /// The header is blank on disk from before the first byte changes until after the last, so this
 /// library and libbloom both refuse a torn file.
-fn overwrite(mut file: File, contents: &mut dyn Contents) -> Result<(), Error> {
+fn overwrite(mut file: File, contents: &mut Encoder<'_>) -> Result<(), Error> {
     file.write_locked(|file| {
         let _signals = SignalsHeld::begin();
         let old_len = file.len_now()?;
-        let written = file.reserve(contents.len()).and_then(|()| write(file, contents, File::sync));
+        let written = file.reserve(contents.stored_len()).and_then(|()| write(file, contents, File::sync));
         // After a failure, this gives back the space that was claimed.
-        let trimmed = file.set_len(if written.is_ok() { contents.len() } else { old_len });
+        let trimmed = file.set_len(if written.is_ok() { contents.stored_len() } else { old_len });
         written.and(trimmed).and_then(|()| file.sync())
     })
 }
 
 /// Writes a blank header, the body and then the real header, with `barrier` between them.
-fn write(file: &mut File, contents: &mut dyn Contents, barrier: fn(&File) -> Result<(), Error>) -> Result<(), Error> {
+fn write(file: &mut File, contents: &mut Encoder<'_>, barrier: fn(&File) -> Result<(), Error>) -> Result<(), Error> {
     // A disk that cannot sync says so here, while the old file is still whole.
     barrier(file)?;
-    file.write_all(contents.blank_header())?;
+    let blank = [0; 128].get(..contents.header.bytes().len()).unwrap_or_default();
+    file.write_all(blank)?;
     barrier(file)?;
-    loop {
-        if let Some(header) = contents.write_body(&mut |piece| file.write_all(piece))? {
-            barrier(file)?;
-            file.seek(0)?;
-            return file.write_all(header);
-        }
-        file.seek(contents.blank_header().len() as u64)?;
+    while !contents.write_array(|piece| file.write_all(piece))? {
+        file.seek(blank.len() as u64)?;
     }
+    barrier(file)?;
+    file.seek(0)?;
+    file.write_all(contents.header.bytes())
 }
