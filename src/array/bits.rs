@@ -112,16 +112,17 @@ pub struct EightBits<'a, S, L> {
     array: PhantomData<Array<'a, S>>,
 }
 
-/// Lanes on the stack, from where each takes one instruction. Out of a register it takes two or three.
+/// Lanes on the stack, from where each takes one instruction. Out of a register it takes two or three, and on
+/// Zen 5 a hit of a long key then takes 40% longer.
 #[repr(align(32))]
-struct Spilled<const N: usize>([[u32; 8]; N]);
+struct Spilled([u32; 8]);
 
 impl<S, L: Lanes> EightBits<'_, S, L> {
     #[inline(always)]
     pub fn all_set(&self, isa: impl Isa<Lanes = L>) -> bool {
-        let spilled = Spilled([self.offsets.to_array()]);
+        let spilled = Spilled(self.offsets.to_array());
         // SAFETY: `Isa::remainders` keeps each bit's number below the count of the array.
-        let bytes = unsafe { isa.gather_bytes(self.start.as_ptr(), &opaque_ref(&spilled).0[0], self.len) };
+        let bytes = unsafe { isa.gather_bytes(self.start.as_ptr(), &opaque_ref(&spilled).0, self.len) };
         self.masks.without(bytes).is_zero()
     }
 }
@@ -133,8 +134,7 @@ impl<S: Stores, L: Lanes> EightBits<'_, S, L> {
         if present && self.all_set(isa) {
             return true;
         }
-        let spilled = Spilled([self.offsets.to_array(), self.masks.to_array()]);
-        let Spilled([offsets, masks]) = opaque_ref(&spilled);
+        let (offsets, masks) = (self.offsets.to_array(), self.masks.to_array());
         for lane in (0..8).rev() {
             // SAFETY: the byte is in the array as above, and `Stores` means that the array is writable.
             unsafe { shared::or_byte(self.start.as_ptr(), offsets[lane] as usize, masks[lane] as u8, S::ATOMIC) }

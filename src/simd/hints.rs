@@ -1,6 +1,7 @@
 //! Hints to the CPU and to the compiler. None changes a result.
 //!
-//! Each use of a compiler hint states what it buys, and `tests/instructions.rs` notices its loss.
+//! Each use of a compiler hint states what it buys, and `tests/instructions.rs` notices its loss. The
+//! exception is the one in `array/bits.rs`: it serves AVX-512, which valgrind cannot run.
 
 /// Starts to fetch the cache line at `address`, which need not be valid.
 #[inline(always)]

@@ -125,8 +125,7 @@ pub fn both_of_medium(isa: impl Isa, key: &[u8]) -> [u32; 2] {
             to.copy_from_slice(&premix_eight(isa, from));
         }
     }
-    // `opaque_ref` lets each step take its word straight from the stack.
-    Ending::of(key).both(opaque_ref(premixed), words.len())
+    Ending::of(key).both(premixed, words.len())
 }
 
 /// MurmurHash2 of `key`.
@@ -142,7 +141,7 @@ dispatch! {
         let ((vectors, words), ending) = (key.as_chunks().0.as_chunks(), Ending::of(key));
         let mut state = seed ^ ending.len;
         for &vector in vectors {
-            state = absorb_all(state, opaque_ref(&premix_eight(isa, vector)), 8);
+            state = absorb_all(state, &premix_eight(isa, vector), 8);
         }
         ending.finish(words.iter().map(|&word| premix(u32::from_le_bytes(word))).fold(state, absorb))
     }

@@ -12,7 +12,7 @@ use arrayvec::ArrayVec;
 use super::fractions::convert_all;
 use super::murmur::{self, Ending, FIRST_SEED, absorb, premix};
 use crate::hash::{Hasher, nth, split};
-use crate::simd::{opaque, vector_dispatch};
+use crate::simd::vector_dispatch;
 
 /// Keys side by side: two vectors of AVX-512.
 const GROUP: usize = 32;
@@ -167,15 +167,10 @@ fn fill_lane(rows: &mut [Row], lane: usize, key: &[u8], start: usize) {
     let words = key.as_chunks::<4>().0;
     if let Some(words) = words.get(start..).and_then(|rest| rest.get(..rows.len())).filter(|_| rows.len() == TILE_WORDS)
     {
-        return rows
-            .iter_mut()
-            .zip(words)
-            .for_each(|(row, word)| row[lane % GROUP] = opaque(u32::from_le_bytes(*word).into()) as u32);
+        return rows.iter_mut().zip(words).for_each(|(row, word)| row[lane % GROUP] = u32::from_le_bytes(*word));
     }
     let Some(last) = words.len().checked_sub(1) else { return };
     for (word, row) in (start..usize::MAX).zip(rows) {
-        // Hidden, or LLVM makes a gather and a scatter of this, which take twice as long.
-        let word = opaque(word as u64) as usize;
         row[lane % GROUP] = words.get(word.min(last)).map_or(0, |word| u32::from_le_bytes(*word));
     }
 }
