@@ -60,7 +60,7 @@ impl<'a, S: Copy> Halves<'a, S> {
     fn wrapped(self, offset: usize) -> usize {
         // A mask and not a choice, which LLVM would turn into a branch that is mispredicted half of the time.
         let less = offset.wrapping_sub(self.0.len / 2);
-        less.wrapping_add(self.0.len / 2 & (less.cast_signed() >> (usize::BITS - 1)).cast_unsigned())
+        less.wrapping_add((self.0.len / 2) & (less.cast_signed() >> (usize::BITS - 1)).cast_unsigned())
     }
 
     #[inline(always)]

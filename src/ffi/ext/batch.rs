@@ -112,10 +112,9 @@ unsafe fn listed<'a>(keys: *const bloomx_key, count: usize) -> Result<Keys<'a>, 
 
 #[inline(always)]
 unsafe fn places<'a>(answers: *mut u8, count: usize) -> Answers<'a> {
+    if answers.is_null() {
+        return Answers::of(&mut []);
+    }
     // SAFETY: a pointer that is not NULL is valid for that many bytes, and any bytes are a `MaybeUninit`.
-    Answers::uninit(if answers.is_null() {
-        &mut []
-    } else {
-        unsafe { slice::from_raw_parts_mut(answers.cast(), count) }
-    })
+    Answers::uninit(unsafe { slice::from_raw_parts_mut(answers.cast(), count) })
 }
