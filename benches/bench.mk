@@ -35,7 +35,7 @@ bench-peers: $(addprefix $(BENCH)/,libbloom.so boost.so rust-native.so)
 bench-docs:
 	sed -i '/^<!-- results -->$$/,/^<!-- end -->$$/{//!d}' docs/benchmarks.md
 	sed -i '/^<!-- results -->$$/r $(BENCH)/results.md' docs/benchmarks.md
-	cp $(addprefix $(BENCH)/,results.csv sizes.svg lengths.svg memory.svg) docs/benchmarks
+	cp $(addprefix $(BENCH)/,results.csv sizes.svg lengths.svg memory.svg loads.svg) docs/benchmarks
 
 $(BENCH):
 	mkdir -p $@

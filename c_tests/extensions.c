@@ -51,7 +51,8 @@ static void a_seed_survives_a_file(uint32_t kind, uint32_t flags) {
   CHECK(bloomx_init(&unseeded, &params) == 0);
   params.seed = kind == BLOOMX_CLASSIC ? 0 : 42;
   CHECK(bloomx_plan(&params) == 0 && bloomx_init(&filter, &params) == 0);
-  CHECK(filter.entries == 50 && filter.bits == params.bits && filter.bytes == (params.bits + 7) / 8 && filter.hashes == params.hashes);
+  CHECK(filter.entries == 50 && filter.bits == params.bits && filter.hashes == params.hashes);
+  CHECK(kind == BLOOMX_COUNTING ? filter.bytes > params.bits / 8 : filter.bytes == (params.bits + 7) / 8);
   add_range(&filter, 0, 50);
   CHECK(bloom_save(&filter, "file") == 0 && bloom_load(&loaded, "file") == 0 && holds_range(&loaded, 0, 50));
   CHECK(bloom_merge(&loaded, &filter) == 0 && bloom_merge(&loaded, &unseeded) == (params.seed != 0));

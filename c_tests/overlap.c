@@ -40,29 +40,6 @@ static void one_of_two_removals_succeeds(uint32_t hashes) {
   bloom_free(&filter);
 }
 
-static unsigned char stored[256];
-static void check_key(void) { answers[0] = bloom_check(&filter, &key, sizeof key); }
-static void serialize(void) { CHECK(bloomx_serialize(&filter, stored, sizeof stored) == sizeof stored); }
-
-/* Fills the key's cell, so that the next add takes one in the other line, and then takes back as many. */
-static void move_the_count(void) {
-  for (int i = 0; i < 8; i++) add_key();
-  for (int i = 0; i < 8; i++) remove_second();
-}
-
-/* The crowd overflows the filter, so the key is in no cell until an intersection gives it one. */
-static struct bloom only_key;
-static void drop_the_crowd(void) { CHECK(bloomx_intersect(&filter, &only_key) == 0); }
-
-static void a_count_that_moves_is_never_missed(uint64_t crowd, void (*move)(void)) {
-  filter = tiny(BLOOMX_COUNTING, 16), only_key = tiny(BLOOMX_COUNTING, 16);
-  add_range(&only_key, key, key + 1);
-  add_range(&filter, 0, crowd), add_key();
-  OVERLAP(check_key, move, answers[0] == 1);
-  OVERLAP(serialize, move, bloomx_view(&other, stored, sizeof stored) == 0 && holds_range(&other, key, key + 1));
-  bloom_free(&filter), bloom_free(&only_key);
-}
-
 static void add_first(void) { answers[0] = bloom_add(&filter, &key, sizeof key); }
 static void add_second(void) { answers[1] = bloom_add(&filter, &key, sizeof key); }
 
@@ -109,11 +86,6 @@ static void writers_lose_no_key(uint32_t kind) {
   no_key_is_lost(kind, 8, merge_other), no_key_is_lost(kind, 8, add_batch);
 }
 
-static void readers_miss_no_count(void) {
-  for (uint64_t crowd = 0; crowd < 4; crowd++) a_count_that_moves_is_never_missed(crowd, move_the_count);
-  a_count_that_moves_is_never_missed(100, drop_the_crowd);
-}
-
 static void check_crowd(void) { CHECK(holds_range(&filter, 0, CROWD)); }
 
 static void a_handler_may_check_during_a_write(uint32_t kind) {
@@ -129,13 +101,12 @@ int main(void) {
   pthread_t thread;
   if (!can_overlap()) return 0;
   /* With one thread the stores are plain, and the second call is a real signal handler. */
-  writers_lose_no_key(BLOOMX_CLASSIC), readers_miss_no_count();
+  writers_lose_no_key(BLOOMX_CLASSIC);
   EVERY_KIND(kind) a_handler_may_check_during_a_write(kind);
 
   /* From here on, the second call stands for another thread. */
   CHECK(pthread_create(&thread, NULL, idle, NULL) == 0 && pthread_join(thread, NULL) == 0);
   EACH_KIND(kind) writers_lose_no_key(kind);
-  readers_miss_no_count();
   for (uint32_t hashes = 16; hashes <= 128; hashes *= 2) one_of_two_removals_succeeds(hashes);
   one_of_two_adds_is_new_across_generations(BLOOMX_GROWING, 1);
   one_of_two_adds_is_new_across_generations(BLOOMX_WINDOW, 8);

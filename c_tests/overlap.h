@@ -15,6 +15,9 @@
     }                                        \
   } while (0)
 
+/* If this is set, each child steps on in the same way, and its children run this call too. */
+static void (*volatile later_interruption)(void);
+
 #if defined(__x86_64__) && defined(__linux__)
 #include <signal.h>
 #include <sys/syscall.h>
@@ -29,11 +32,14 @@ static void (*volatile interruption)(void);
 __attribute__((force_align_arg_pointer)) static void on_step(int number, siginfo_t *info, void *context) {
   (void)number, (void)info;
   long step = steps++;
-  if (step % (stride + step / 2000) != 0) return;
+  /* The pairs of points are many, so both must lie early in the call. */
+  if ((later_interruption || is_child) && step > 200) return;
+  if (step % (stride + step / 2000 * (step / 2000) * stride) != 0) return;
   if (syscall(SYS_fork) != 0) return wait_for_child();
-  ((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL] &= ~TRAP_FLAG;
+  if (!later_interruption) ((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL] &= ~TRAP_FLAG;
   is_child = 1;
   interruption();
+  interruption = later_interruption, later_interruption = NULL;
 }
 
 static inline int can_overlap(void) { return !getenv("UNDER_VALGRIND") || skipped("valgrind has no trap flag"); }
@@ -48,6 +54,7 @@ __attribute__((noinline)) static int overlap(void (*first)(void), void (*second)
   first();
   __builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() & ~TRAP_FLAG);
   CHECK(is_child || steps > 30);
+  later_interruption = NULL;
   return is_child;
 }
 #else

@@ -9,14 +9,14 @@ static void *call_everything(void *name) {
   uint64_t keys[64] = {1, 2, 3};
   struct bloomx_stats stats;
   struct bloom copy;
-  int64_t len = bloomx_serialize(&filter, NULL, 0);
+  int64_t len = 1 << 20;
   void *buffer = malloc(len);
   for (uint64_t round = 0; round < 30; round++) {
     add_range(&filter, 2000 * round, 2000 * round + 2000);
     bloomx_advance(&filter);
     CHECK(bloom_check(&filter, "key", 3) >= 0 && bloomx_stats(&filter, &stats) == 0);
     CHECK(bloomx_add_many(&filter, keys, 8, COUNT(keys), NULL) >= 0 && bloomx_check_many(&filter, keys, 8, COUNT(keys), NULL) >= 0);
-    bloomx_remove(&filter, keys, 8);
+    bloomx_remove(&filter, keys, 8), bloomx_count(&filter, keys, 8), bloomx_remove_many(&filter, keys, 8, COUNT(keys), NULL);
     CHECK(bloom_merge(&filter, &other) >= 0 && bloom_merge(&other, &filter) >= 0);
     bloomx_intersect(&filter, &other);
     CHECK(bloomx_copy(&copy, &filter) == 0 && bloomx_serialize(&filter, buffer, len) > 0 && bloom_save(&filter, name) == 0);

@@ -25,7 +25,7 @@ struct bloom {
    */
   unsigned int entries;
   /**
-   * The size of the array in bits.
+   * The size of the array in bits, without a counting filter's spill table.
    */
   BITS_T bits;
   /**

@@ -96,7 +96,7 @@ struct bloomx_stats {
    */
   uint64_t entries;
   /**
-   * The size of the array, with all that a growing filter has added to it.
+   * The size of the array, with all that it has grown by.
    */
   uint64_t bytes;
   /**
@@ -115,8 +115,7 @@ struct bloomx_stats {
    */
   double error;
   /**
-   * 1 if `keys` is above the capacity by more than its own noise. A growing filter is so
-   * only if memory ran out and it misses its error, and a window never.
+   * 1 if `error` clearly misses the request, or the keys of a filter with a fixed capacity clearly exceed that.
    */
   uint8_t overfull;
   /**
@@ -144,6 +143,7 @@ struct bloomx_params {
   double error;
   /**
    * The size of the array. It is rounded up to whole blocks: 256 bits, or 1,024 if counting.
+   * A counting filter's spill table comes on top.
    */
   uint64_t bits;
   /**
@@ -219,6 +219,23 @@ int64_t bloomx_check_keys(const struct bloom *bloom,
                           uint8_t *answers);
 
 /**
+ * Like `bloomx_add_many`, for `bloomx_remove`.
+ */
+int64_t bloomx_remove_many(struct bloom *bloom,
+                           const void *keys,
+                           size_t key_len,
+                           size_t count,
+                           uint8_t *answers);
+
+/**
+ * Like `bloomx_remove_many`, for keys of any lengths.
+ */
+int64_t bloomx_remove_keys(struct bloom *bloom,
+                           const struct bloomx_key *keys,
+                           size_t count,
+                           uint8_t *answers);
+
+/**
  * Takes back one add of a key from a counting filter: a key added twice takes two removals.
  *
  * Remove only keys that were added. A false positive looks present too, and removing it takes back
@@ -227,6 +244,14 @@ int64_t bloomx_check_keys(const struct bloom *bloom,
  * Returns 1, or 0 if the key is absent and nothing changed.
  */
 int bloomx_remove(struct bloom *bloom, const void *key, size_t len);
+
+/**
+ * Returns the adds of a key to a counting filter, less its removals. The count is never too low, and
+ * too high no more often than a check is wrong. INT64_MAX means that a filter which ran out of room has lost count.
+ */
+int64_t bloomx_count(const struct bloom *bloom,
+                     const void *key,
+                     size_t len);
 
 /**
  * Ages a window as a third of its `entries` adds would, for a caller with a clock. Unless adds age it
@@ -271,9 +296,12 @@ int64_t bloomx_check_each(const struct bloom *const *filters,
 int bloomx_init_blocked(struct bloom *bloom, uint64_t entries, double error);
 
 /**
- * Like `bloomx_init_blocked`, with `bloomx_remove`, in about twice the memory.
+ * Like `bloomx_init_blocked`, with `bloomx_remove` and `bloomx_count`, in about twice the memory. Keys past
+ * the capacity and counts past a cell's take more, so adds may allocate.
  */
-int bloomx_init_counting(struct bloom *bloom, uint64_t entries, double error);
+int bloomx_init_counting(struct bloom *bloom,
+                         uint64_t entries,
+                         double error);
 
 /**
  * Makes a filter that grows with its keys, and keeps `error` at every size. `entries` is a first guess.

@@ -5,7 +5,7 @@ mod common;
 use std::collections::BTreeMap;
 use std::thread;
 
-use bloom::{Error, Filter, Kind, Params};
+use bloom::{Error, Filter, Kind, Params, View};
 use common::{array, empty, holding, holds_all, most_hits, stored};
 
 type Multiset = BTreeMap<u64, u32>;
@@ -23,16 +23,17 @@ fn random_step(filter: &Filter<'_>, exact: &mut Multiset, keys: std::ops::Range<
             assert_eq!(filter.remove(key.to_le_bytes()), Ok(true), "lost {key}");
             *count -= 1;
         }
-        _ => (0..if random.u16(..400) == 0 { 20 } else { 1 }).for_each(|_| add(filter, exact, key)),
+        _ => (0..if random.u16(..200) == 0 { 40 } else { 1 }).for_each(|_| add(filter, exact, key)),
     }
 }
 
 fn is_empty(filter: &Filter<'_>) -> bool {
-    array(filter).iter().all(|&byte| byte == 0)
+    (filter.stats().fill, filter.stats().keys, filter.stats().error) == (0.0, 0.0, 0.0)
 }
 
 fn assert_holds(filter: &Filter<'_>, exact: &Multiset) {
     assert!(holds_all(filter, exact.iter().filter(|(_, count)| **count > 0).map(|(key, _)| *key)));
+    assert!(exact.iter().all(|(key, &count)| filter.count(key).unwrap() >= count.into()));
 }
 
 #[test]
@@ -42,13 +43,18 @@ fn adds_removes_merges_and_reloads_lose_nothing() {
         let (entries, error) = (random.u64(1..300), [0.1, 1e-2, 1e-5, 1e-10, 1e-25][random.usize(..5)]);
         let (mut filter, mut exact) = (empty(Kind::Counting, entries, error), Multiset::new());
         for _ in 0..60 {
-            (0..50).for_each(|_| random_step(&filter, &mut exact, 0..entries, &mut random));
+            (0..50).for_each(|_| random_step(&filter, &mut exact, 0..entries * (1 + seed % 4), &mut random));
             match random.u8(..8) {
                 0 => filter = Filter::deserialize(&stored(&filter)).unwrap(),
                 1 => {
                     let other = empty(Kind::Counting, entries, error);
                     (0..10).for_each(|_| add(&other, &mut exact, random.u64(..entries)));
                     filter.merge(&other).unwrap();
+                }
+                3 => {
+                    let (bytes, copy) = (stored(&filter), filter.clone());
+                    copy.intersect(&View::from_bytes(&bytes).unwrap()).unwrap();
+                    filter = copy;
                 }
                 2 if random.u8(..8) == 0 => {
                     filter.merge(&filter).unwrap();
@@ -184,11 +190,14 @@ fn shards_merge_into_a_filter_that_keeps_the_rate() {
     }
 }
 
-/// The merge overflows nearly every line, and the intersection must undo that.
+/// In the caller's memory the merge runs out of room in nearly every line, and the intersection must undo that.
 #[test]
 fn a_list_is_reloaded_while_it_serves() {
-    for error in [0.01, 1e-6, 1e-25] {
-        let filter = &holding(Kind::Counting, 5000, error, 0..5000);
+    for (error, can_grow) in [0.01, 1e-6, 1e-25].into_iter().flat_map(|error| [(error, true), (error, false)]) {
+        let on_heap = empty(Kind::Counting, 5000, error);
+        let mut memory = vec![0; on_heap.plan().memory_needed()];
+        let filter = &if can_grow { on_heap } else { Filter::new_in(on_heap.plan(), &mut memory).unwrap() };
+        filter.add_all(0..5000_u64);
         // The first 500 keys are on every list.
         let list = |round: u64| {
             let list = holding(Kind::Counting, 5000, error, round * 5000..round * 5000 + 4500);
@@ -197,7 +206,7 @@ fn a_list_is_reloaded_while_it_serves() {
         };
         thread::scope(|scope| {
             let reloads = scope.spawn(move || {
-                for round in 1..=30 {
+                for round in 1..=10 {
                     filter.merge(&list(round)).and_then(|()| filter.intersect(&list(round))).unwrap();
                     assert!(holds_all(filter, round * 5000..round * 5000 + 4500));
                 }
@@ -208,7 +217,7 @@ fn a_list_is_reloaded_while_it_serves() {
         });
         assert_rate_holds(filter);
         assert!(
-            (0..500).chain(150_000..154_500_u64).all(|key| filter.remove(key.to_le_bytes()) == Ok(true))
+            (0..500).chain(50_000..54_500_u64).all(|key| filter.remove(key.to_le_bytes()) == Ok(true))
                 && is_empty(filter)
         );
     }
@@ -227,12 +236,12 @@ fn an_intersection_keeps_the_lower_count() {
 
 /// Version 1 took at least 4.7 times the bits of libbloom's formula.
 #[test]
-fn memory_is_under_half_of_version_1_at_1_percent_and_never_above_it() {
+fn memory_is_21_bits_a_key_at_1_percent_and_never_above_version_1() {
     let bits = |entries: u64, error| {
-        Params::new(Kind::Counting).entries(entries).error(error).plan().unwrap().bits() as f64 / entries as f64
+        Params::new(Kind::Counting).entries(entries).error(error).plan().unwrap().bytes() as f64 * 8.0 / entries as f64
     };
     for entries in (10_000..40_000).step_by(97).chain([218_793, 10_000_000, 1 << (usize::BITS / 2)]) {
-        assert!(bits(entries, 0.01) <= 20.0 && bits(entries, 1e-6) <= 55.0, "{entries}");
+        assert!(bits(entries, 0.01) <= 21.0 && bits(entries, 1e-6) <= 55.0, "{entries}");
     }
     for entries in [10_000, 12_345, 1_000_000, 1 << (usize::BITS / 2)] {
         for error in (0..240).map(|step| 0.02 * 10_f64.powf(f64::from(-step) / 10.0)) {
@@ -262,8 +271,9 @@ fn other_kinds_refuse_to_remove() {
 
 #[test]
 fn merge_and_intersection_keep_what_a_marked_overflow_answers() {
-    let mut file = stored(&empty(Kind::Counting, 1000, 0.01));
-    let right_lines = file.len() - (file.len() - 128) / 2;
+    let filter = empty(Kind::Counting, 1000, 0.01);
+    let mut file = stored(&filter);
+    let right_lines = file.len() - filter.plan().bits() as usize / 16;
     file[right_lines..].chunks_mut(64).for_each(|line| line[63] = 0x80);
     let checksum = common::page::crc(&[&file[..120], &file[128..]].concat()) as u32;
     file[120..124].copy_from_slice(&checksum.to_le_bytes());

@@ -6,7 +6,7 @@ mod common;
 use std::fs;
 
 use bloom::{Filter, Kind, Params};
-use common::{assert_pinned, holds_all, in_project, key_of_len, page, stored};
+use common::{assert_opens, assert_pinned, holds_all, in_project, key_of_len, page, stored};
 
 /// Every parameter is given, so that the files do not depend on the planner. Some are crowded, so
 /// that many absent keys pass.
@@ -19,15 +19,22 @@ fn the_pinned_files_open_answer_the_same_and_are_written_the_same() {
         ("v2-blocked", params(Kind::Blocked, 100, 0.5, 768, 8)),
         ("v2-blocked-seeded", params(Kind::Blocked, 100, 0.5, 1536, 24).seed(42)),
         ("v2-blocked-128", params(Kind::Blocked, 150, 1e-18, 25_600, 48)),
-        ("v2-counting-16", params(Kind::Counting, 100, 0.5, 3072, 16)),
-        ("v2-counting-32-overflowed", params(Kind::Counting, 50, 0.5, 5120, 32).seed(42)),
-        ("v2-counting-64", params(Kind::Counting, 50, 1e-9, 20_480, 64)),
-        ("v2-counting-128", params(Kind::Counting, 100, 1e-25, 102_400, 128)),
+        ("v3-counting-16", params(Kind::Counting, 100, 0.5, 3072, 16)),
+        ("v3-counting-16-spilled", params(Kind::Counting, 20, 0.5, 1024, 16)),
+        ("v3-counting-32-spilled", params(Kind::Counting, 20, 0.5, 2048, 32).seed(42)),
+        ("v3-counting-128-spilled", params(Kind::Counting, 5, 0.5, 4096, 128)),
+        ("v3-counting-64", params(Kind::Counting, 50, 1e-9, 20_480, 64)),
+        ("v3-counting-128", params(Kind::Counting, 100, 1e-25, 102_400, 128)),
         ("v2-growing", params(Kind::Growing, 1, 0.5, 12_288, 8)),
         ("v2-window", params(Kind::Window, 150, 0.5, 4096, 16)),
     ] {
         assert_pinned(name, &params.plan().unwrap());
     }
+}
+
+#[test]
+fn the_counting_files_of_version_2_open() {
+    ["16", "32-overflowed", "64", "128"].iter().for_each(|width| assert_opens(&format!("v2-counting-{width}")));
 }
 
 #[test]

@@ -105,7 +105,11 @@ fn stats_tell_empty_from_one_key_from_full() {
 
         let overfull = holding(kind, 1000, 0.01, 0..1150).stats();
         assert!(overfull.overfull && !overfull.saturated);
-        let full = holding(kind, 1000, 0.01, 0..100_000).stats();
+        // On the heap a counting filter would grow.
+        let mut memory = vec![0; filter.plan().memory_needed()];
+        let full = bloom::Filter::new_in(filter.plan(), &mut memory).unwrap();
+        full.add_all(0..100_000_u64);
+        let full = full.stats();
         assert!(full.saturated && full.overfull && full.fill == 1.0 && full.error == 1.0 && full.keys.is_finite());
     }
 }

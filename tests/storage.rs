@@ -130,7 +130,7 @@ fn errors_name_their_cause() {
     assert_eq!(cause(Kind::Classic, 9, &[44, 0]), Some(Error::ForeignPlatform));
     assert_eq!(cause(Kind::Classic, 9, &[0, 64]), Some(Error::ForeignPlatform));
     assert_eq!(cause(Kind::Classic, 52, &[3]), Some(Error::UnknownVersion));
-    assert_eq!(cause(Kind::Blocked, 8, &[3]), Some(Error::UnknownVersion));
+    assert_eq!(cause(Kind::Blocked, 8, &[4]), Some(Error::UnknownVersion));
     assert_eq!(cause(Kind::Blocked, 34, &[1]), Some(Error::Damaged));
     assert_eq!(cause(Kind::Counting, 100, &[1]), Some(Error::Damaged));
     assert_eq!(io::Error::from(Filter::load("/no/such/file").unwrap_err()).kind(), io::ErrorKind::NotFound);

@@ -119,6 +119,8 @@ int64_t driver_run(void *opaque, enum operation operation, const struct work *wo
   if (filter->many) { EACH_KEY(check_each_by_loop) return present; }
   if (operation == FILL) return run_batches(bloom, 1, work, work->count);
   if (operation <= CHECK && work->batch) return run_batches(bloom, operation == ADD, work, work->batch);
+  if (operation == REMOVE && work->batch)
+    return work->packed ? bloomx_remove_many(bloom, work->packed, work->key_len, work->count, NULL) : bloomx_remove_keys(bloom, work->list, work->count, NULL);
   switch (operation) {
   case REMOVE: EACH_KEY(bloomx_remove) return present;
   case ADVANCE: return bloomx_advance(bloom);

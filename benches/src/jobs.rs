@@ -72,7 +72,7 @@ pub fn all(track: &mut Track) -> String {
         peers,
         ten_million,
         Shape::Bytes(4),
-        &filling(10_000_000),
+        &[&filling(10_000_000)[..], &[("remove", Operation::Remove, 0, 1_000_000)]].concat(),
     );
     job(
         "growing from 1e3 to 1e7 keys",

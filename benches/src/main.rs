@@ -63,7 +63,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     contenders::lower_instruction_sets(&mut track)?;
     let mut later = String::new();
     // The sections with threads come last: glibc never again reports a single thread after them.
-    for section in list("SECTIONS", "grid,jobs,huge,sizes,lengths,memory,batches,fills,whole,threaded,writers") {
+    for section in list("SECTIONS", "grid,jobs,huge,sizes,lengths,memory,loads,batches,fills,whole,threaded,writers") {
         match section.as_str() {
             "grid" => grid.run_alone(&mut track),
             "jobs" => later += &jobs::all(&mut track),
@@ -71,6 +71,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             "sizes" => sweeps::filter_sizes(&mut track, &folder.join("sizes.svg"))?,
             "lengths" => sweeps::key_lengths(&mut track, &folder.join("lengths.svg"))?,
             "memory" => sweeps::memory(&mut track, &folder.join("memory.svg"))?,
+            "loads" => sweeps::loads(&mut track, &folder.join("loads.svg"))?,
             "batches" => sweeps::batch_sizes(&mut track),
             "fills" => sweeps::fills(&mut track),
             "whole" => whole::operations(&mut track, &folder),

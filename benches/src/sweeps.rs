@@ -3,11 +3,12 @@
 use std::error::Error;
 use std::path::Path;
 
+use crate::abi::Operation;
 use crate::chart::{Line, draw};
 use crate::contenders::*;
 use crate::driver::Contender;
 use crate::grid::{mean, worst};
-use crate::keys::Shape;
+use crate::keys::{ABSENT, Keys, Shape};
 use crate::race::{Case, Entry, Step, Track};
 
 const ERROR: f64 = 0.003;
@@ -84,6 +85,29 @@ pub fn memory(track: &mut Track, svg: &Path) -> Result<(), Box<dyn Error>> {
         }
     }
     draw(svg, ["Memory for 900,000 entries", "one false positive in", "bits a key"], &lines)
+}
+
+/// The rate of the kinds with removal as they overfill. A cuckoo filter drops keys once it is full, and its line ends there.
+pub fn loads(track: &mut Track, svg: &Path) -> Result<(), Box<dyn Error>> {
+    const QUERIES: u64 = 400_000;
+    let (case, mut lines) = (Case::new(200_000, 0.01), vec![]);
+    let absent = Keys::new(EIGHT, ABSENT..ABSENT + QUERIES);
+    for filter in track.filters(&[COUNTING[0], COUNTING_PEERS[1], COUNTING_PEERS[3]], case.entries, case.error) {
+        let (mut added, mut points) = (0, vec![]);
+        for load in [0.5, 0.75, 1.0, 1.1, 1.25, 1.5, 2.0, 3.0, 5.0, 10.0] {
+            let keys = (case.entries as f64 * load) as u64;
+            filter.run(Operation::Add, &Keys::new(EIGHT, added..keys), 1);
+            added = keys;
+            if filter.run(Operation::Check, &Keys::new(EIGHT, 0..keys), 1).1 < keys {
+                break;
+            }
+            let rate = filter.run(Operation::Check, &absent, 1).1 as f64 / QUERIES as f64;
+            track.record("loads", filter.contender, Case { load, ..case }, EIGHT, "false positives", rate);
+            points.push((load, 100.0 * rate));
+        }
+        lines.push((filter.contender, points));
+    }
+    draw(svg, ["False positives past the capacity, 200,000 entries at 1%", "keys over capacity", "percent"], &lines)
 }
 
 pub fn past_2_to_the_32_bits(track: &mut Track) -> String {

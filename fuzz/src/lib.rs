@@ -36,7 +36,9 @@ pub fn exercise<A>(opened: &Filter<'_, A>, input: &[u8]) {
     let merges = !opened.plan().error().is_nan() && !matches!(opened.plan().kind(), Kind::Growing | Kind::Window);
     assert_eq!(filter.merge(opened).is_ok(), merges);
     if filter.plan().kind() == Kind::Counting {
-        filter.add("passing");
+        // So many that they spill.
+        filter.add_all(["passing"; 40]);
+        assert!(filter.count("passing").unwrap() >= 40);
         assert_eq!(filter.remove("passing"), Ok(true));
     }
     let common = filter.try_clone().unwrap();

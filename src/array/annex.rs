@@ -81,6 +81,10 @@ impl<'a, S: Copy> Chunks<'a, S> {
         Self { annexes: Annexes(self.list.and_then(|list| NonNull::new(list.load(SeqCst))), PhantomData), ..self }
     }
 
+    pub fn can_grow(self) -> bool {
+        self.list.is_some()
+    }
+
     pub fn bytes(self) -> usize {
         self.map(Array::len).sum()
     }

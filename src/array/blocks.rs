@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 use core::ptr::NonNull;
 
-use super::{Array, Atomic, Stores, fastrange};
+use super::{Array, Stores, fastrange};
 use crate::error::impossible;
 use crate::simd::{Isa, Lanes, VECTOR_BYTES, prefetch, shared};
 
@@ -97,12 +97,6 @@ impl<S: Copy> Block<'_, S, 2> {
 }
 
 impl<'a, S: Stores, const VECTORS: usize> Block<'a, S, VECTORS> {
-    /// See [`Array::atomic`].
-    #[inline(always)]
-    pub fn atomic(self) -> Block<'a, Atomic, VECTORS> {
-        Block(Vector { start: self.0.start, array: PhantomData })
-    }
-
     /// Returns the word as it was.
     #[inline(always)]
     pub fn change_word(self, index: usize, change: impl Fn(u64) -> u64) -> u64 {
@@ -156,6 +150,11 @@ impl<S> Vector<'_, S> {
     #[inline(always)]
     pub(super) unsafe fn at(start: NonNull<u8>) -> Self {
         Self { start, array: PhantomData }
+    }
+
+    #[inline(always)]
+    pub(super) fn address(&self) -> usize {
+        self.start.addr().get()
     }
 
     #[inline(always)]

@@ -18,7 +18,6 @@ pub(super) const FRAME_BYTES: usize = 144;
 /// Where a file has its seal, a filter in memory has the last three fields above.
 pub(super) const TAIL_BYTES: usize = 8;
 const LINE_BYTES: usize = 64;
-const CLAIMED: u32 = 1;
 
 /// How much a block needs, at any address, to hold an array of `len` bytes.
 pub fn footprint(len: usize, framed: bool) -> usize {
@@ -73,6 +72,11 @@ impl<'a> Frame<'a> {
         (size <= self.len).then(|| unsafe { self.array.sub(size).cast().as_ref() })
     }
 
+    #[inline(always)]
+    pub(super) fn array(self) -> NonNull<u8> {
+        self.array
+    }
+
     /// The array, if it is framed and on the heap.
     #[inline(always)]
     pub(super) fn heap_array(self) -> Option<NonNull<u8>> {
@@ -91,25 +95,11 @@ impl<'a> Frame<'a> {
         fence(Acquire);
         let word = self.word().map_or(0, |word| word.load(Relaxed));
         fence(Acquire);
-        word & !CLAIMED
+        word
     }
 
-    /// The sole right to advance the epoch, if nobody has it. Nobody ever waits for it.
-    pub fn claim_epoch(self) -> Option<EpochClaim<'a>> {
-        self.word().filter(|word| self.writable && word.fetch_or(CLAIMED, SeqCst) & CLAIMED == 0).map(EpochClaim)
-    }
-}
-
-pub struct EpochClaim<'a>(&'a AtomicU32);
-
-impl EpochClaim<'_> {
-    pub fn advance(&self) {
-        self.0.fetch_add(2, SeqCst);
-    }
-}
-
-impl Drop for EpochClaim<'_> {
-    fn drop(&mut self) {
-        self.0.fetch_and(!CLAIMED, SeqCst);
+    /// Returns the epoch as it was. Only for a writable frame.
+    pub fn advance_epoch(self) -> u32 {
+        self.word().filter(|_| self.writable).map_or(0, |word| word.fetch_add(1, SeqCst))
     }
 }

@@ -1,6 +1,6 @@
 //! An array seen as two halves of cache lines.
 
-use super::{Array, Block, ReadOnly, Vector, fastrange};
+use super::{Array, Block, Vector, fastrange};
 
 const LINE_BYTES: usize = 64;
 
@@ -19,9 +19,10 @@ impl<'a, S: Copy> Halves<'a, S> {
         self.0
     }
 
+    /// The index of a line of the second half.
     #[inline(always)]
-    pub fn read_only(self) -> Halves<'a, ReadOnly> {
-        Halves(self.0.retyped())
+    pub fn index_in_second(self, line: Block<'_, S, 2>) -> usize {
+        line.0.address().wrapping_sub(self.0.start.addr().get() + self.0.len / 2) / LINE_BYTES
     }
 
     /// How many lines each half has.

@@ -99,7 +99,7 @@ impl<'a> Memory<'a, Writable> {
         self.array().retyped()
     }
 
-    /// A [`Memory::frame`] whose epoch can be claimed.
+    /// A [`Memory::frame`] whose epoch can advance.
     pub fn writable_frame(&self) -> Frame<'_> {
         // SAFETY: as in `frame`; and a writable array with a frame starts on a cache line.
         unsafe { Frame::new(self.start, self.frame_len, true, self.owner == Owner::FramedHeap) }

@@ -10,6 +10,7 @@ mod bits;
 mod blocks;
 mod borrowed;
 mod bulk;
+mod cells;
 mod frame;
 mod halves;
 mod heap;
@@ -24,6 +25,7 @@ pub use annex::Chunks;
 pub use bits::{Bit, Bits, EightBits};
 pub use blocks::{Block, Blocks, Vector};
 pub use borrowed::Borrowed;
+pub use cells::Cells;
 pub use frame::{Frame, footprint};
 pub use halves::Halves;
 pub use heap::Heap;
@@ -73,6 +75,12 @@ impl<'a, S: Copy> Array<'a, S> {
         // SAFETY: the offset is within the array or at its end.
         let start = unsafe { self.start.add(offset) };
         Self { start, len: len.min(self.len - offset), stores: PhantomData }
+    }
+
+    /// The first `len` bytes and the rest. `None` if there are not so many.
+    #[inline(always)]
+    pub fn split_at(self, len: usize) -> Option<(Self, Self)> {
+        (len <= self.len).then(|| (self.part(0, len), self.part(len, usize::MAX)))
     }
 
     /// Only this module may say how an array is written.

@@ -26,7 +26,7 @@ type BYTES_T = u64;
 pub struct bloom {
     /// The capacity in keys.
     pub entries: c_uint,
-    /// The size of the array in bits.
+    /// The size of the array in bits, without a counting filter's spill table.
     pub bits: BITS_T,
     /// The size of the array in bytes.
     pub bytes: BYTES_T,
@@ -226,14 +226,16 @@ impl bloom {
         }
         // SAFETY: such a filter has a header, which was written from a plan that fits or has been verified.
         unsafe {
-            let plan = fields_before(start, version).plan_as(kind, version);
+            let fields = fields_before(start, version);
+            let plan = fields.plan_as(kind, version);
             // Telling LLVM the size of a block spares each call its test of the array.
-            assert_unchecked(plan.bytes != 0);
-            assert_unchecked(plan.bytes.is_multiple_of(if kind == Kind::Counting && version != Version::One {
-                128
-            } else {
-                32
-            }));
+            let (unit, len) = match (kind, version) {
+                (Kind::Counting, Version::Two) => (128, plan.bytes.unchecked_sub(fields.spill_bytes() as usize)),
+                _ => (32, plan.bytes),
+            };
+            assert_unchecked(len <= plan.bytes);
+            assert_unchecked(len != 0);
+            assert_unchecked(len.is_multiple_of(unit));
             plan
         }
     }

@@ -3,6 +3,7 @@
 use super::Filter;
 use crate::array::{Answers, Sharing};
 use crate::batch::{self, Keys};
+use crate::kind::{Layout, with_layout};
 use crate::{Error, Key};
 
 impl<A> Filter<'_, A> {
@@ -79,6 +80,30 @@ impl Filter<'_> {
     #[inline]
     pub fn add_keys_mut<Via>(&mut self, keys: &[impl Key<Via>], answers: Option<&mut [bool]>) -> Result<usize, Error> {
         on_keys(keys, answers, self.adder(self.memory.sharing_if_exclusive()))
+    }
+
+    /// Takes back one add of each key, as a loop over [`remove`](Filter::remove) would. The keys have `key_len`
+    /// bytes and lie back to back. Returns how many were present.
+    ///
+    /// # Errors
+    /// Those of [`remove`](Filter::remove) and [`check_many`](Filter::check_many).
+    pub fn remove_many(&self, keys: &[u8], key_len: usize, answers: Option<&mut [bool]>) -> Result<usize, Error> {
+        on_packed(keys, key_len, answers, self.remover()?)
+    }
+
+    /// [`remove_many`](Filter::remove_many) for a slice of any [`Key`].
+    ///
+    /// # Errors
+    /// Those of [`remove`](Filter::remove) and [`check_keys`](Filter::check_keys).
+    pub fn remove_keys<Via>(&self, keys: &[impl Key<Via>], answers: Option<&mut [bool]>) -> Result<usize, Error> {
+        on_keys(keys, answers, self.remover()?)
+    }
+
+    pub(crate) fn remover(&self) -> Result<impl Fn(&Keys<'_>, &mut Answers<'_>) -> usize, Error> {
+        let remove = |keys: &Keys<'_>, answers: &mut Answers<'_>| {
+            batch::remove(&self.plan, &self.memory, self.memory.sharing(), keys, answers)
+        };
+        with_layout!(self.plan, |L| L::REMOVES).then_some(remove).ok_or(Error::WrongKind)
     }
 
     pub(super) fn adder(&self, sharing: Sharing) -> impl Fn(&Keys<'_>, &mut Answers<'_>) -> usize {

@@ -4,7 +4,7 @@ use super::{Filter, View};
 use crate::{Error, storage};
 
 impl<A> Filter<'_, A> {
-    /// The number of bytes that [`serialize`](Filter::serialize) writes. Adds raise that of a growing filter.
+    /// The number of bytes that [`serialize`](Filter::serialize) writes. Adds raise it if they make the filter grow.
     pub fn serialized_len(&self) -> usize {
         storage::stored_len(&self.plan.with_bytes(self.chunks().bytes()))
     }

@@ -17,6 +17,16 @@ impl<A> Filter<'_, A> {
             kind::check(&self.plan, self.memory.read_only(), key.as_ref())
         })
     }
+
+    /// The adds of `key` less its removals. It is never too low, and too high no more often than a
+    /// check is wrong. `u64::MAX` means that a filter which ran out of room has lost count.
+    ///
+    /// # Errors
+    /// [`Error::WrongKind`] unless the filter is a counting one.
+    pub fn count<Via>(&self, key: impl Key<Via>) -> Result<u64, Error> {
+        let key = key.key_bytes();
+        with_layout!(self.plan, |L| L::REMOVES.then(|| L::count(self.parts(), key.as_ref()))).ok_or(Error::WrongKind)
+    }
 }
 
 impl Filter<'_> {

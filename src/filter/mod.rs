@@ -161,7 +161,7 @@ impl<'a, A> Filter<'a, A> {
         Parts::of(&self.plan, &self.memory)
     }
 
-    /// All its arrays. Only a growing filter has more than one.
+    /// All its arrays. Only a growing or a counting filter has more than one.
     #[inline(always)]
     fn chunks(&self) -> Chunks<'_, ReadOnly> {
         Chunks::new(self.memory.array(), self.memory.frame())

@@ -36,6 +36,7 @@ impl Params {
     }
 
     /// The size of the array. It is rounded up to whole blocks: 256 bits, or 1,024 if counting.
+    /// A counting filter's spill table comes on top.
     pub fn bits(self, bits: u64) -> Self {
         Self(Request { bits: Some(bits), ..self.0 })
     }

@@ -6,8 +6,8 @@ use crate::kind::{Layout, Parts, SetOperation, window, with_layout};
 use crate::{Error, Kind};
 
 impl Filter<'_> {
-    /// Empties the filter. A key that is added meanwhile may count as added before. A growing
-    /// filter keeps its memory.
+    /// Empties the filter. A key that is added meanwhile may count as added before. A filter
+    /// that has grown keeps its memory.
     pub fn reset(&self) {
         with_layout!(self.plan, |L| L::reset(self.parts().with(self.memory.atomic_array())));
     }
@@ -71,7 +71,13 @@ impl Filter<'_> {
         }
         // A merge with itself would meet the cells that it has made, and count them again.
         let counts_itself = with_layout!(self.plan, |L| L::REMOVES) && self.memory.start() == other.memory.start();
-        let copy = if counts_itself && matches!(how, SetOperation::Merge) { Some(other.try_clone()?) } else { None };
+        let copy = match how {
+            SetOperation::Merge if counts_itself => Some(other.try_clone()?),
+            SetOperation::Merge if with_layout!(self.plan, |L| L::merges_better_from_a_copy(other.parts())) => {
+                other.try_clone().ok()
+            }
+            _ => None,
+        };
         let theirs = copy.as_ref().map_or(other.parts(), Filter::parts);
         let ours = Parts { frame: self.memory.writable_frame(), ..self.parts() };
         with_layout!(self.plan, |L| {

@@ -3,6 +3,8 @@
 use super::Filter;
 use crate::kind::{Estimate, Layout, with_layout};
 
+/// A rate this many times the request is no accident of the keys.
+const CLEAR_MISS: f64 = 1.25;
 /// From this rate on, a filter rejects next to nothing.
 const SATURATED_RATE: f64 = 0.999;
 
@@ -10,7 +12,7 @@ const SATURATED_RATE: f64 = 0.999;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Stats {
-    /// The size of the array, with all that a growing filter has added to it.
+    /// The size of the array, with all that it has grown by.
     pub bytes: usize,
     /// The share of bits or cells that are in use.
     pub fill: f64,
@@ -21,8 +23,7 @@ pub struct Stats {
     pub keys: f64,
     /// The chance that a key never added checks as present.
     pub error: f64,
-    /// Whether `keys` is above the capacity by more than its own noise. A growing filter is so
-    /// only if memory ran out and it misses its error, and a window never.
+    /// Whether `error` clearly misses the request, or the keys of a filter with a fixed capacity clearly exceed that.
     pub overfull: bool,
     /// Whether nearly every key checks as present. `keys` is then only a lower bound.
     pub saturated: bool,
@@ -42,8 +43,9 @@ impl<A> Filter<'_, A> {
     /// ```
     pub fn stats(&self) -> Stats {
         let now = with_layout!(self.plan, |L| L::estimate(self.parts()));
-        let (overfull, Estimate { fill, keys, error }) =
-            (with_layout!(self.plan, |L| L::is_overfull(&self.plan, &now)), now);
+        let overfull =
+            now.error > CLEAR_MISS * self.plan.error || with_layout!(self.plan, |L| L::is_overfull(&self.plan, &now));
+        let Estimate { fill, keys, error } = now;
         Stats { bytes: self.chunks().bytes(), fill, keys, error, overfull, saturated: error >= SATURATED_RATE }
     }
 }

@@ -44,7 +44,7 @@ pub trait Layout {
     const REMOVES: bool = false;
     /// Whether it has [`Layout::combine`].
     const COMBINES: bool = false;
-    /// Whether it allocates annexes, and so cannot lie in the caller's memory.
+    /// Whether it cannot work without annexes, and so cannot lie in the caller's memory.
     const GROWS: bool = false;
     /// Whether a signal handler may add while it has interrupted a write to the same filter.
     const REENTRANT: bool = false;
@@ -73,6 +73,12 @@ pub trait Layout {
         parts.key_hasher()
     }
 
+    /// A faster probe for batches, where the kind has one.
+    #[inline(always)]
+    fn ready_words<S: Copy>(_parts: Parts<'_, S>) -> Option<impl Probe<S>> {
+        None::<Self::Probe<'_, S>>
+    }
+
     /// Makes an empty filter of an array of zeros.
     fn prepare(_parts: Parts<'_, Atomic>) {}
 
@@ -83,6 +89,16 @@ pub trait Layout {
 
     fn reset(parts: Parts<'_, Atomic>) {
         parts.array.clear();
+    }
+
+    /// The adds of a key less its removals, or more. `u64::MAX` if that is not known. Only for a layout that removes.
+    fn count(_parts: Parts<'_>, _key: &[u8]) -> u64 {
+        impossible(u64::MAX)
+    }
+
+    /// Whether a merge from this filter could count a key twice, unless it reads a copy that holds still.
+    fn merges_better_from_a_copy(_parts: Parts<'_>) -> bool {
+        false
     }
 
     /// By default, the rule of the kinds whose cells are bits.

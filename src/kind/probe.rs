@@ -12,6 +12,8 @@ pub trait Probe<S>: Copy {
     const LEVEL: u8 = level::VECTOR;
     /// Whether its code is too long for another copy. A batch then calls the kernels of single keys.
     const IS_LONG: bool = false;
+    /// Whether its portable code is too long for a second copy that serves one round.
+    const IS_LONG_WITHOUT_VECTORS: bool = Self::IS_LONG;
     /// How many rounds it takes to reject most absent keys.
     const ROUNDS_TO_REJECT: u32 = 1;
 
@@ -137,8 +139,8 @@ impl<S: Stores> Operation<S> for Remove {
 }
 
 dispatch! {
-    pub fn one_round[S](isa <= VECTOR, operation: impl Operation<S>, probe: impl Probe<S>, first: u64) -> i32 {
-        operation.one(isa, probe, 1, first.into()).into()
+    pub fn one_round[S, P: Probe<S>](isa <= VECTOR, operation: impl Operation<S>, probe: P, first: u64) -> i32 {
+        if isa.is_portable() && P::IS_LONG_WITHOUT_VECTORS { any_rounds(operation, probe, 1, first.into()) } else { operation.one(isa, probe, 1, first.into()).into() }
     }
 }
 

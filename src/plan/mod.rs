@@ -34,7 +34,7 @@ impl Kind {
     }
 }
 
-/// The version of our format, and with it of the hash and the cells.
+/// The version of the hash and the cells. Format 3 has those of version 2.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Version {
     One = 1,
@@ -114,7 +114,14 @@ impl Plan {
     }
 
     pub(crate) fn with_bytes(&self, bytes: usize) -> Self {
-        if bytes == self.bytes { *self } else { Self { bytes, bits: 8 * bytes as u64, ..*self } }
+        let keeps_bits = bytes == self.bytes || self.kind == Kind::Counting;
+        Self { bytes, bits: if keeps_bits { self.bits } else { 8 * bytes as u64 }, ..*self }
+    }
+
+    /// The size of a counting filter's spill tables, which lie in front of its `bits`. It is 0 for our other kinds.
+    #[inline(always)]
+    pub(crate) fn spill_bytes(&self) -> usize {
+        self.bytes.wrapping_sub((self.bits / 8) as usize)
     }
 
     /// Whether the filter is of one of our own kinds: seeded, in our file format, and on a cache line
@@ -126,9 +133,8 @@ impl Plan {
 
     /// Whether a key has the same cells in both. libbloom also compares what was asked for.
     pub(crate) fn combines_with(&self, other: &Self) -> bool {
-        let layout =
-            |plan: &Self| (plan.kind, plan.version, plan.bits, plan.bytes, plan.hashes, plan.seed, plan.hash_bits);
-        let request = |plan: &Self| (plan.entries, plan.error, plan.libbloom_version);
+        let layout = |plan: &Self| (plan.kind, plan.version, plan.bits, plan.hashes, plan.seed, plan.hash_bits);
+        let request = |plan: &Self| (plan.entries, plan.error, plan.bytes, plan.libbloom_version);
         layout(self) == layout(other) && (self.is_native() || request(self) == request(other))
     }
 
@@ -152,7 +158,7 @@ impl Plan {
         self.error
     }
 
-    /// The size of the array in bits.
+    /// The size of the array in bits, without a counting filter's spill table.
     pub fn bits(&self) -> u64 {
         self.bits
     }

@@ -11,6 +11,10 @@ pub const MOST_BITS: u64 = 1 << 50;
 pub trait Model: Copy {
     /// Sizes are multiples of this.
     fn unit_bits(self, hashes: u8) -> u64;
+    /// What the array has in front of its `bits`.
+    fn spill_bytes(self, _bits: u64, _hashes: u8) -> usize {
+        0
+    }
     /// A search stops when it knows this many bits of its answer.
     fn precision(self, _bits: u64) -> u32 {
         u64::BITS
@@ -84,7 +88,9 @@ impl Request {
         if error >= 1.0 || !model.keeps(error, entries, bits, hashes) {
             return Err(Error::Contradiction);
         }
-        let plan = Plan::new(self.kind, entries, error, bits, hashes).if_addressable()?;
+        let plan = Plan::new(self.kind, entries, error, bits, hashes);
+        let plan =
+            Plan { bytes: plan.bytes.saturating_add(model.spill_bytes(bits, hashes)), ..plan }.if_addressable()?;
         let hash_bits = if error < least_error(model.keys_for_hash(entries), 64) { 128 } else { 64 };
         match (plan.is_native(), self.seed) {
             (true, seed) => Ok(Plan { seed, hash_bits, ..plan }),

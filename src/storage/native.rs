@@ -42,19 +42,26 @@ pub struct Fields {
     error: F64,
     bytes: U64,
     seed: U64,
-    /// 0 in version 1, where an even seed means 128.
-    hash_bits: u8,
-    reserved: [u8; 7],
+    /// The low byte has the bits of hash, and the others have the size of the spill tables. In version 1 all
+    /// are 0, and an even seed means 128 bits.
+    hash_bits_and_spill: U64,
 }
 
 impl Fields {
     /// The plan that the fields describe, without any check.
     #[inline(always)]
     pub fn plan_as(&self, kind: Kind, version: Version) -> Plan {
-        let (bytes, seed) = (self.bytes.get(), self.seed.get());
-        let hash_bits = if version == Version::Two { self.hash_bits } else { 128 >> (seed % 2) };
-        let plan = Plan::new(kind, self.entries.get(), self.error.get(), bytes.wrapping_mul(8), self.hashes);
+        let (bytes, seed, both) = (self.bytes.get(), self.seed.get(), self.hash_bits_and_spill.get());
+        let hash_bits = if version == Version::Two { both as u8 } else { 128 >> (seed % 2) };
+        let spill_bytes = if (kind, version) == (Kind::Counting, Version::Two) { self.spill_bytes() } else { 0 };
+        let bits = bytes.wrapping_sub(spill_bytes).wrapping_mul(8);
+        let plan = Plan::new(kind, self.entries.get(), self.error.get(), bits, self.hashes);
         Plan { bytes: saturated(bytes), seed, hash_bits, version, ..plan }
+    }
+
+    #[inline(always)]
+    pub fn spill_bytes(&self) -> u64 {
+        self.hash_bits_and_spill.get() >> 8
     }
 
     pub fn kind(&self) -> Option<Kind> {
@@ -66,7 +73,7 @@ impl Fields {
         match self.version.get() {
             _ if len < offset_of!(Self, kind) => Err(Error::Truncated),
             1 => Ok(Version::One),
-            2 => Ok(Version::Two),
+            2 | 3 => Ok(Version::Two),
             _ => Err(Error::UnknownVersion),
         }
     }
@@ -76,9 +83,12 @@ impl Header {
     /// With zeros in place of both checksums. A filter in memory has this in front of its array.
     #[inline]
     pub fn unchecked(plan: &Plan) -> Self {
+        let (hash_bits, spill_bytes) =
+            (if plan.version == Version::Two { plan.hash_bits } else { 0 }, plan.spill_bytes());
         let fields = Fields {
             magic: MAGIC,
-            version: (plan.version as u16).into(),
+            // A file names the oldest format that can hold it, so that older releases go on reading it.
+            version: if spill_bytes > 0 { 3 } else { plan.version as u16 }.into(),
             kind: plan.kind as u8,
             hashes: plan.hashes,
             checksum: 0.into(),
@@ -86,8 +96,7 @@ impl Header {
             error: plan.error.into(),
             bytes: (plan.bytes as u64).into(),
             seed: plan.seed.into(),
-            hash_bits: if plan.version == Version::Two { plan.hash_bits } else { 0 },
-            reserved: [0; 7],
+            hash_bits_and_spill: ((spill_bytes as u64) << 8 | u64::from(hash_bits)).into(),
         };
         Self { fields, secrets: Secrets::of(plan.seed), seal: Seal::default() }
     }
@@ -118,7 +127,8 @@ impl Header {
             });
         }
         // Encoding again checks the checksum and the secrets, and that no field was changed on the way in.
-        let intact = self.front(version) == Self::of(&plan).front(version) && plan.bits / 8 == plan.bytes as u64;
+        let intact = self.front(version) == Self::of(&plan).front(version) && plan.bits / 8 <= plan.bytes as u64;
+        let intact = intact && (plan.spill_bytes() == 0 || (plan.kind, version) == (Kind::Counting, Version::Two));
         let is_known = version == Version::Two || matches!(plan.kind, Kind::Blocked | Kind::Counting);
         let possible =
             is_known && plan.is_native() && kind::fits(&plan) && plan.entries > 0 && is_probability(plan.error);

@@ -44,7 +44,7 @@ pub fn same_keys(one: &Filter<'_>, other: &Filter<'_>, mut keys: std::ops::Range
     }
     let copies = [one, other].map(|filter| filter.try_clone().unwrap());
     keys.all(|key| copies.iter().all(|copy| copy.remove(key.to_le_bytes()) == Ok(true)))
-        && array(&copies[0]) == array(&copies[1])
+        && copies[0].stats().keys == copies[1].stats().keys
 }
 
 pub fn stored<A>(filter: &Filter<'_, A>) -> Vec<u8> {
@@ -80,10 +80,18 @@ pub fn assert_pinned(name: &str, plan: &bloom::Plan) {
         written[67..75].rotate_left(4);
     }
     assert!(written == file, "{name}");
+    assert_eq!(Filter::load(&path).unwrap().plan().bits(), plan.bits());
+    assert_opens(name);
+}
+
+/// The pinned file holds those keys, answers as the page says, and is written back unchanged.
+pub fn assert_opens(name: &str) {
+    let path = in_project(&format!("tests/data/{name}.bloom"));
+    let file = std::fs::read(&path).unwrap();
     page::assert_sealed(&file);
 
     let (loaded, mapped) = (Filter::load(&path).unwrap(), map(&path).unwrap());
-    assert_eq!(loaded.plan(), plan);
+    assert!(loaded.plan().kind() == Kind::Classic || stored(&loaded) == file, "{name}");
     assert!((0..150).map(key_of_len).all(|key| loaded.check(&key) && page::check(&file, &key)), "{name}");
     let mut random = fastrand::Rng::with_seed(9);
     let keys: Vec<_> = (0..3000).map(|round| random_bytes(&mut random, round % 400)).collect();

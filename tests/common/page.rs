@@ -106,7 +106,7 @@ fn scale(word: u64, count: usize) -> usize {
 }
 
 fn header_len(file: &[u8]) -> usize {
-    if file.starts_with(b"libbloom2") { 75 } else { 64 * usize::from(file[8]) }
+    if file.starts_with(b"libbloom2") { 75 } else { 64 * usize::from(file[8].min(2)) }
 }
 
 pub fn assert_sealed(file: &[u8]) {
@@ -137,7 +137,7 @@ pub fn check(file: &[u8], key: &[u8]) -> bool {
         (_, 3) => growing(array, hashes, &word),
         (_, 4) => window(&array[128..], hashes, word),
         (1, _) => old_counting(array, hashes, word),
-        _ => counting(array, hashes, word),
+        _ => counting(array, number(file, 49, 7) as usize, hashes, word),
     }
 }
 
@@ -160,17 +160,46 @@ fn old_counting(array: &[u8], hashes: u64, word: impl Fn(u64) -> u64) -> bool {
     })
 }
 
-fn counting(array: &[u8], hashes: u64, word: impl Fn(u64) -> u64) -> bool {
+fn counting(array: &[u8], spill_len: usize, hashes: u64, word: impl Fn(u64) -> u64) -> bool {
+    let (spill, array) = array.split_at(spill_len);
     let (w, tables) = ((hashes as usize / 8).min(8), if hashes == 128 { 2 } else { 1 });
     let full: u64 = if w == 2 { 8 } else { 32 };
     array.chunks(array.len() / tables).zip(0..).all(|(table, t)| {
         let h = table.len() / 128;
         let f = (number(&word(if w == 2 { 0 } else { 2 * t + 1 }).to_le_bytes(), 0, w) & !(full - 1)).max(full);
         let left = scale(word(2 * t), h);
-        let right = &table[64 * (h + (left + scale(f.wrapping_mul(G), h)) % h)..][..64];
+        let r = (left + scale(f.wrapping_mul(G), h)) % h;
+        let right = &table[64 * (h + r)..][..64];
         let mut cells = table[64 * left..][..64].chunks(w).chain(right[..60].chunks_exact(w));
-        cells.any(|cell| number(cell, 0, w) & !(full - 1) == f) || number(right, 60, 4) != 0
+        let overflow = number(right, 60, 4);
+        let fingerprint_bits = 8 * w as u32 - full.ilog2();
+        let identity = u128::from(t * h as u64 + r as u64) << fingerprint_bits | u128::from(f / full);
+        cells.any(|cell| number(cell, 0, w) & !(full - 1) == f)
+            || if overflow >> 30 == 3 {
+                !overflow.is_multiple_of(1 << 22) || spilled(spill, array.len() / 128, w, identity, fingerprint_bits)
+            } else {
+                overflow != 0
+            }
     })
+}
+
+fn spilled(mut spill: &[u8], p: usize, w: usize, identity: u128, fingerprint_bits: u32) -> bool {
+    let (d, slot_len) = if w == 2 { (21, 8) } else { (if w == 4 { 12 } else { 32 }, 16) };
+    let first = 128 * (p / d).max((2 * p / d + 1).min(9));
+    let c = (8 * slot_len as u32 - fingerprint_bits - (p.ilog2() + 1)).min(32);
+    let x = identity << c;
+    let one = finish(x as u64 ^ finish((x >> 64) as u64));
+    while !spill.is_empty() {
+        let table = spill.split_off(..(spill.len() + first) / 2).unwrap();
+        for pick in [one, finish(one.wrapping_add(G))] {
+            let slots = table[128 * scale(pick, table.len() / 128)..][..128].chunks(slot_len);
+            let value = |slot: &[u8]| slot.iter().rev().fold(0, |value, &byte| value << 8 | u128::from(byte));
+            if slots.map(value).any(|slot| slot >> c == identity && slot != x) {
+                return true;
+            }
+        }
+    }
+    false
 }
 
 fn growing(array: &[u8], hashes: u64, word: &impl Fn(u64) -> u64) -> bool {

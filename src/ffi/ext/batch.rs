@@ -69,6 +69,31 @@ pub unsafe extern "C" fn bloomx_check_keys(
     status(|| unsafe { check(bloom, listed(keys, count)?, answers) })
 }
 
+/// Like `bloomx_add_many`, for `bloomx_remove`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_remove_many(
+    bloom: *mut bloom,
+    keys: *const c_void,
+    key_len: usize,
+    count: usize,
+    answers: *mut u8,
+) -> i64 {
+    // SAFETY: C passes pointers that are NULL or valid.
+    status(|| unsafe { remove(bloom, packed(keys, key_len, count)?, answers) })
+}
+
+/// Like `bloomx_remove_many`, for keys of any lengths.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_remove_keys(
+    bloom: *mut bloom,
+    keys: *const bloomx_key,
+    count: usize,
+    answers: *mut u8,
+) -> i64 {
+    // SAFETY: C passes pointers that are NULL or valid.
+    status(|| unsafe { remove(bloom, listed(keys, count)?, answers) })
+}
+
 /// # Safety
 /// This and the functions below have the contract of every export: see [`crate::ffi`].
 #[inline(always)]
@@ -76,6 +101,13 @@ unsafe fn add(handle: *mut bloom, keys: Keys<'_>, answers: *mut u8) -> Result<i6
     // SAFETY: both pointers are NULL or valid, and `answers` has a byte for each key.
     let (filter, mut answers) = unsafe { (to_write(handle)?, places(answers, keys.count())) };
     Ok(batch::add(&filter.plan, &filter.memory, filter.memory.sharing(), &keys, &mut answers) as i64)
+}
+
+#[inline(always)]
+unsafe fn remove(handle: *mut bloom, keys: Keys<'_>, answers: *mut u8) -> Result<i64, Error> {
+    // SAFETY: both pointers are NULL or valid, and `answers` has a byte for each key.
+    let (filter, mut answers) = unsafe { (to_write(handle)?, places(answers, keys.count())) };
+    Ok(filter.remover()?(&keys, &mut answers) as i64)
 }
 
 #[inline(always)]

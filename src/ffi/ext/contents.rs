@@ -3,7 +3,7 @@
 use core::ffi::{c_int, c_void};
 use core::ptr::{self, NonNull};
 
-use super::{fill, status};
+use super::{bytes, fill, status};
 use crate::Error;
 use crate::ffi::handle::{bloom, to_read, to_write};
 use crate::ffi::one_key;
@@ -15,7 +15,7 @@ pub struct bloomx_stats {
     pub kind: u32,
     /// The capacity. Unlike the field of `struct bloom`, it does not stop at UINT_MAX.
     pub entries: u64,
-    /// The size of the array, with all that a growing filter has added to it.
+    /// The size of the array, with all that it has grown by.
     pub bytes: u64,
     /// The share of bits or cells that are in use.
     pub fill: f64,
@@ -26,8 +26,7 @@ pub struct bloomx_stats {
     pub keys: f64,
     /// The chance that a key never added checks as present.
     pub error: f64,
-    /// 1 if `keys` is above the capacity by more than its own noise. A growing filter is so
-    /// only if memory ran out and it misses its error, and a window never.
+    /// 1 if `error` clearly misses the request, or the keys of a filter with a fixed capacity clearly exceed that.
     pub overfull: u8,
     /// 1 if nearly every key checks as present. `keys` is then only a lower bound.
     pub saturated: u8,
@@ -49,6 +48,14 @@ pub unsafe extern "C" fn bloomx_remove(bloom: *mut bloom, key: *const c_void, le
             Err(_) => one_key::in_general::<{ one_key::REMOVE }>(bloom, key, len),
         }
     }
+}
+
+/// Returns the adds of a key to a counting filter, less its removals. The count is never too low, and
+/// too high no more often than a check is wrong. INT64_MAX means that a filter which ran out of room has lost count.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_count(bloom: *const bloom, key: *const c_void, len: usize) -> i64 {
+    // SAFETY: C passes pointers that are NULL or valid.
+    status(|| unsafe { to_read(bloom)?.count(bytes(key, len)?) }.map(|count| count.try_into().unwrap_or(i64::MAX)))
 }
 
 /// Ages a window as a third of its `entries` adds would, for a caller with a clock. Unless adds age it

@@ -41,6 +41,7 @@ pub struct bloomx_params {
     /// The false-positive rate at capacity, between 0 and 1.
     pub error: f64,
     /// The size of the array. It is rounded up to whole blocks: 256 bits, or 1,024 if counting.
+    /// A counting filter's spill table comes on top.
     pub bits: u64,
     /// The bits that a key sets: at most 255, and a multiple of 8 unless classic. If counting, the
     /// least bits that a key takes; the plan has 16, 32, 64 or 128.
@@ -87,7 +88,8 @@ pub unsafe extern "C" fn bloomx_init_blocked(bloom: *mut bloom, entries: u64, er
     unsafe { fill(bloom, || Filter::blocked(entries, error), bloom::hold) }
 }
 
-/// Like `bloomx_init_blocked`, with `bloomx_remove`, in about twice the memory.
+/// Like `bloomx_init_blocked`, with `bloomx_remove` and `bloomx_count`, in about twice the memory. Keys past
+/// the capacity and counts past a cell's take more, so adds may allocate.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_init_counting(bloom: *mut bloom, entries: u64, error: f64) -> c_int {
     // SAFETY: C passes pointers that are NULL or valid.

@@ -10,26 +10,16 @@ pub mod search;
 use core::ffi::CStr;
 
 pub use probe::{SALTS, mask};
-pub use ready_words::ReadyWords;
 
 use self::model::SplitBlocks;
-use super::{Estimate, Layout, Parts};
+use self::ready_words::ReadyWords;
+use super::{Estimate, Layout, Parts, Probe};
 use crate::array::Blocks;
-use crate::plan::{Kind, Plan, Version};
+use crate::plan::Plan;
 
 pub const GEOMETRY: SplitBlocks = SplitBlocks { block_bits: 256, cells_per_lane: 32 };
 
 pub struct Blocked;
-
-impl Blocked {
-    /// `None` unless the filter is a blocked one of today's version, with 64 bits of hash and one or two rounds.
-    #[inline(always)]
-    pub fn ready_words<S: Copy>(Parts { plan, array, .. }: Parts<'_, S>) -> Option<ReadyWords<'_, S>> {
-        let applies =
-            (plan.kind, plan.version, plan.hash_bits) == (Kind::Blocked, Version::Two, 64) && plan.hashes <= 16;
-        Blocks::new(array).filter(|_| applies).map(ReadyWords)
-    }
-}
 
 impl Layout for Blocked {
     const NAME: &CStr = c"blocked";
@@ -46,6 +36,11 @@ impl Layout for Blocked {
     #[inline(always)]
     fn probe<S: Copy>(parts: Parts<'_, S>) -> Option<Self::Probe<'_, S>> {
         Blocks::new(parts.array)
+    }
+
+    #[inline(always)]
+    fn ready_words<S: Copy>(Parts { plan, array, .. }: Parts<'_, S>) -> Option<impl Probe<S>> {
+        Blocks::new(array).filter(|_| plan.hash_bits == 64 && plan.hashes <= 16).map(ReadyWords)
     }
 
     fn estimate(parts: Parts<'_>) -> Estimate {

@@ -1,22 +1,22 @@
 //! The keys and rate of a counting filter, from its cells.
 
 use super::Counting;
-use super::home::{Home, count};
-use super::line::{Seen, Side, UNTOUCHED, count_bits};
+use super::counts::{cells_of, count};
+use super::home::Home;
+use super::line::{Seen, Side, count_bits};
 use super::table::{Table, with_tables};
-use crate::Plan;
-use crate::array::{Array, Halves, ReadOnly};
+use crate::array::ReadOnly;
 use crate::error::impossible;
 use crate::hash::collision_rate;
 use crate::kind::textbook::draws_to_fill;
-use crate::kind::{Estimate, Layout};
+use crate::kind::{Estimate, Layout, Parts};
 use crate::simd::{Isa, dispatch, set_bits};
 
 dispatch! {
-    pub fn of(isa <= VECTOR, plan: &Plan, array: Array<'_>) -> Estimate {
-        let mut all = Estimate { fill: 0.0, keys: 0.0, error: 1.0 };
-        let Some(lines) = Halves::new(array) else { return impossible(all) };
-        with_tables!(lines, Counting::rounds(plan), |table| {
+    pub fn of(isa <= VECTOR, parts: &Parts<'_>) -> Estimate {
+        let (plan, mut all) = (parts.plan, Estimate { fill: 0.0, keys: 0.0, error: 1.0 });
+        let Some(cells) = Counting::probe(*parts) else { return impossible(all) };
+        with_tables!(cells, Counting::rounds(plan), |table| {
             let one = of_table(isa, table);
             all = Estimate { error: all.error * one.error, ..one }
         });
@@ -35,20 +35,25 @@ fn of_table<I: Isa, const WIDTH: usize>(isa: I, table: Table<'_, ReadOnly, WIDTH
             let (in_use, full_cells) = (room - seen.free_cells(isa, side).count_ones(), seen.full_cells(isa, side));
             let partial = in_use.saturating_sub(full_cells.count_ones());
             (cells, used) = (cells + u64::from(room), used + u64::from(in_use));
-            // A key has one cell that is not full, or else its first full one stands for it.
             fingerprints += u64::from(partial);
+            // A key with no room in a spill table has several cells, and must count once.
             for offset in set_bits(full_cells) {
-                let home = table.home_from(side, index, seen.cell(offset) & !u64::from(full - 1));
-                let ([left, right], only_full) = (home.read(isa).1, count(&home).0.is_multiple_of(full));
-                let first = if left != 0 { (Side::Left, left) } else { (Side::Right, right) };
-                fingerprints += u64::from(only_full && (first.0, first.1.trailing_zeros() as usize) == (side, offset));
+                let home = table.home_from(side, index, seen.cell(offset) & !(full - 1));
+                let [left, right] = cells_of(&home);
+                let last = if right != 0 { (Side::Right, right) } else { (Side::Left, left) };
+                let is_last = (last.0, last.1.checked_ilog2()) == (side, Some(offset as u32));
+                let has_others = left.count_ones() + right.count_ones() > 1;
+                fingerprints += u64::from(is_last && (!has_others || count(&home).known.is_multiple_of(full)));
             }
-            if let (Side::Right, overflow @ 1..) = (side, seen.overflow() & !UNTOUCHED) {
-                // Among full cells, an overflow is more of the same keys.
-                overflowed_keys += f64::from(overflow) * f64::from(partial) / f64::from(room);
+            if let (Side::Right, anonymous @ 1..) = (side, seen.overflow().anonymous()) {
+                // Among full cells, anonymous adds are more of the same keys.
+                overflowed_keys += f64::from(anonymous) * f64::from(partial) / f64::from(room);
                 overflowed_lines += 1;
             }
         }
+    }
+    for (index, fingerprint, _) in table.spilled() {
+        fingerprints += u64::from(cells_of(&table.home_from(Side::Right, index, fingerprint)) == [0, 0]);
     }
     let possible = libm::ldexp(table.lines() as f64, (8 * WIDTH as u32 - count_bits(WIDTH)) as i32);
     let (matching, overflowed) = (fingerprints as f64 / possible, overflowed_lines as f64 / table.lines() as f64);

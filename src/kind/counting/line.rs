@@ -1,7 +1,8 @@
 //! One cache line of cells.
 
+use super::overflow::Overflow;
 use crate::array::{Block, Stores};
-use crate::simd::{Isa, Lanes, set_bits};
+use crate::simd::{Isa, Lanes, Portable, set_bits};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Side {
@@ -9,18 +10,8 @@ pub enum Side {
     Right,
 }
 
-/// Where the overflow count lies in a right line.
+/// Where the [`Overflow`] lies in a right line.
 const OVERFLOW_AT: usize = 60;
-/// An intersection sets this bit of an overflow count, and any other write clears it.
-pub const UNTOUCHED: u32 = 1 << 31;
-/// An overflow count this high has lost count, so it stays.
-pub const STUCK: u32 = UNTOUCHED - 1;
-
-/// The adds that an overflow word may hold. A check takes the mark alone for one, so set operations must too.
-#[inline(always)]
-pub fn overflow_count(word: u32) -> u32 {
-    (word & STUCK).max((word != 0).into())
-}
 
 /// The low bits of a cell hold its count less one. Wide cells have bits to spare for that.
 pub const fn count_bits(width: usize) -> u32 {
@@ -41,10 +32,16 @@ impl<S: Copy, const WIDTH: usize> Line<'_, S, WIDTH> {
         Seen(self.0.load_in_order(isa))
     }
 
+    /// Only for a right line. The word is read after all loads so far.
+    #[inline(always)]
+    pub fn has_overflowed(self) -> bool {
+        self.0.vector(1).lane(7) != 0
+    }
+
     /// Only for a right line.
     #[inline(always)]
-    pub fn overflow(self, isa: impl Isa) -> u32 {
-        self.0.vector(1).load_in_order(isa).to_array()[7]
+    pub fn overflow(self, isa: impl Isa) -> Overflow {
+        Overflow(self.0.vector(1).load_in_order(isa).to_array()[7])
     }
 }
 
@@ -55,14 +52,22 @@ impl<S: Stores, const WIDTH: usize> Line<'_, S, WIDTH> {
     }
 
     #[inline(always)]
-    pub fn replace_overflow(self, old: u32, new: u32) -> bool {
-        self.0.replace::<4>(OVERFLOW_AT, old.into(), new.into())
+    pub fn replace_overflow(self, old: Overflow, new: Overflow) -> bool {
+        self.0.replace::<4>(OVERFLOW_AT, old.0.into(), new.0.into())
     }
 
-    /// Counts up an overflow that was read as `old`.
-    #[inline(always)]
-    pub fn raise_overflow(self, old: u32, count: u32) -> bool {
-        self.replace_overflow(old, (old & STUCK).saturating_add(count).min(STUCK))
+    pub fn change_overflow(self, change: impl Fn(Overflow) -> Overflow) {
+        loop {
+            let old = self.overflow(Portable);
+            if change(old) == old || self.replace_overflow(old, change(old)) {
+                return;
+            }
+        }
+    }
+
+    pub fn add_anonymously(self, count: u64) {
+        let count = count.try_into().unwrap_or(u32::MAX);
+        self.change_overflow(|old| old.with_anonymous(old.anonymous().saturating_add(count)));
     }
 }
 
@@ -127,7 +132,7 @@ impl<L: Lanes, const WIDTH: usize> Seen<L, WIDTH> {
     }
 
     #[inline(always)]
-    pub fn overflow(self) -> u32 {
-        self.0[1].to_array()[7]
+    pub fn overflow(self) -> Overflow {
+        Overflow(self.0[1].to_array()[7])
     }
 }

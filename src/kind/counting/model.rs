@@ -1,13 +1,15 @@
-//! The size and rate of a counting filter. A key passes by a matching fingerprint, or by a line
-//! that has overflowed.
+//! The size and rate of a counting filter's lines. They keep the error at capacity without the help of the
+//! spill table, which leaves that to keys with large counts. Stored filters merge only with lines of their own
+//! size, so the sizes are as fixed as the format.
 
 use libm::{exp, ldexp, sqrt};
 
 use super::line::count_bits;
+use super::spill::first_table_bytes;
 use crate::Error;
 use crate::hash::{COLLISION_SHARE, least_error};
 use crate::kind::textbook::power;
-use crate::plan::{MOST_BITS, Model, least};
+use crate::plan::{MOST_BITS, Model, least, saturated};
 
 const WIDTHS: [u8; 4] = [16, 32, 64, 128];
 /// A left and a right line.
@@ -41,6 +43,10 @@ fn widths(least: Option<u8>) -> impl Iterator<Item = u8> {
 impl Model for TwoChoices {
     fn unit_bits(self, hashes: u8) -> u64 {
         TWO_LINES * u64::from(tables(hashes))
+    }
+
+    fn spill_bytes(self, bits: u64, hashes: u8) -> usize {
+        first_table_bytes(saturated(bits / TWO_LINES), hashes.into())
     }
 
     fn checked_hashes(self, hashes: u8) -> Option<u8> {

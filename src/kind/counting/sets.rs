@@ -1,64 +1,67 @@
-//! Merge and intersection. Equal keys may lie in different cells, so both go cell by cell.
+//! Merge and intersection. Equal keys may lie in different places, so both go key by key.
 
-use super::home::{add_many, count, trim};
-use super::line::{Side, UNTOUCHED, overflow_count};
+use super::Counting;
+use super::counts::{add, count, place, trim};
+use super::line::Side;
 use super::table::{Table, with_tables};
-use crate::array::{Array, Atomic, Frame, Halves, ReadOnly};
+use crate::array::{Atomic, Frame, ReadOnly};
 use crate::error::impossible;
-use crate::kind::SetOperation;
+use crate::kind::{Layout, Parts, SetOperation};
 use crate::simd::Portable;
 
-pub fn combine(how: SetOperation, rounds: u32, ours: Array<'_, Atomic>, theirs: Array<'_>, frames: [Frame<'_>; 2]) {
-    let (Some(ours), Some(theirs)) = (Halves::new(ours), Halves::new(theirs)) else { return impossible(()) };
-    with_tables!(ours, rounds, |table| match how {
+pub fn combine(how: SetOperation, ours: Parts<'_, Atomic>, theirs: Parts<'_>) {
+    let (Some(our_cells), Some(their_cells)) = (Counting::probe(ours), Counting::probe(theirs)) else {
+        return impossible(());
+    };
+    with_tables!(our_cells, Counting::rounds(ours.plan), |table| match how {
         SetOperation::Merge => loop {
-            let epoch = frames[1].epoch();
-            merge(table, table.of(theirs));
-            // Once more is rare, and counts too high lose no key.
-            if frames[1].epoch() == epoch {
+            let epoch = theirs.frame.epoch();
+            merge(table, table.of(their_cells));
+            // A source with anonymous adds is copied first, so this is rare. Counts too high lose no key.
+            if theirs.frame.epoch() == epoch {
                 break;
             }
         },
-        SetOperation::Intersect => intersect(table, table.of(theirs), frames),
+        SetOperation::Intersect => intersect(table, table.of(their_cells), [ours.frame, theirs.frame]),
     });
 }
 
-/// Shows `visit` the side, line, fingerprint and count of each cell in use, in the order of addresses,
-/// and `after` each right line's overflow. The lines of `visited` are fetched a line's worth at a time.
+pub fn has_anonymous_adds(parts: Parts<'_>) -> bool {
+    let (Some(cells), mut any) = (Counting::probe(parts), false) else { return impossible(true) };
+    with_tables!(cells, Counting::rounds(parts.plan), |table| any |= anonymous_lines(table).next().is_some());
+    any
+}
+
+/// The index and the count of each right line that has anonymous adds.
+fn anonymous_lines<const WIDTH: usize>(table: Table<'_, impl Copy, WIDTH>) -> impl Iterator<Item = (usize, u32)> {
+    let counts = (0..table.lines()).map(move |index| table.line(Side::Right, index).overflow(Portable).anonymous());
+    counts.enumerate().filter(|&(_, count)| count > 0)
+}
+
+/// Shows `visit` the side, line, fingerprint and count of each slot and cell in use, in the order of a reader.
+/// The lines of `visited` are fetched a line's worth at a time.
 #[cold]
-fn for_each_cell<const WIDTH: usize>(
+fn for_each_key<const WIDTH: usize>(
     table: Table<'_, ReadOnly, WIDTH>,
     visited: Table<'_, ReadOnly, WIDTH>,
-    visit: &dyn Fn(Side, usize, u64, u32),
-    after: &dyn Fn(usize, u32),
+    visit: &dyn Fn(Side, usize, u64, u64),
 ) {
+    table.spilled().for_each(|(index, fingerprint, count)| visit(Side::Right, index, fingerprint, count));
     for side in [Side::Left, Side::Right] {
         for index in 0..table.lines() {
             let seen = table.line(side, index).read(Portable);
-            for is_fetched in [false, true] {
-                for (fingerprint, count) in seen.entries(side) {
-                    if is_fetched {
-                        visit(side, index, fingerprint, count)
-                    } else {
-                        visited.home_from(side, index, fingerprint).prefetch()
-                    }
-                }
-            }
-            if let (Side::Right, overflow @ 1..) = (side, overflow_count(seen.overflow())) {
-                after(index, overflow);
-            }
+            seen.entries(side).for_each(|(fingerprint, _)| visited.home_from(side, index, fingerprint).prefetch());
+            seen.entries(side).for_each(|(fingerprint, count)| visit(side, index, fingerprint, count.into()));
         }
     }
 }
 
 /// A cell keeps its side if it can. Picking the emptier line balances only keys in random order.
 fn merge<const WIDTH: usize>(ours: Table<'_, Atomic, WIDTH>, theirs: Table<'_, ReadOnly, WIDTH>) {
-    let add_cell =
-        |side, index, fingerprint, count| _ = add_many(&ours.home_from(side, index, fingerprint), count, Some(side));
-    for_each_cell(theirs, ours.read_only(), &add_cell, &|index, overflow| {
-        let line = ours.line(Side::Right, index);
-        while !line.raise_overflow(line.overflow(Portable), overflow) {}
+    for_each_key(theirs, ours.of(ours.cells.read_only()), &|side, index, fingerprint, count| {
+        add(&ours.home_from(side, index, fingerprint), count, Some(side));
     });
+    anonymous_lines(theirs).for_each(|(index, count)| ours.line(Side::Right, index).add_anonymously(count.into()));
 }
 
 fn intersect<const WIDTH: usize>(
@@ -66,64 +69,50 @@ fn intersect<const WIDTH: usize>(
     theirs: Table<'_, ReadOnly, WIDTH>,
     frames: [Frame<'_>; 2],
 ) {
-    for_each_cell(
-        ours.read_only(),
-        theirs,
-        &|side, index, fingerprint, _| {
-            let (in_cells, overflow) = count(&theirs.home_from(side, index, fingerprint));
-            trim(&ours.home_from(side, index, fingerprint), in_cells.saturating_add(overflow));
-        },
-        &|_, _| {},
-    );
-    // A second intersection at the same time leaves this to the first.
-    if let Some(claim) = frames[0].claim_epoch() {
-        let their_epoch = frames[1].epoch();
-        if give_cells_to_overflow(ours, theirs) {
-            claim.advance();
-            for index in 0..ours.lines() {
-                let (line, limit) =
-                    (ours.line(Side::Right, index), overflow_count(theirs.line(Side::Right, index).overflow(Portable)));
-                let overflow = line.overflow(Portable);
-                if overflow & UNTOUCHED != 0 {
-                    let trusted = frames[1].epoch() == their_epoch;
-                    line.replace_overflow(
-                        overflow,
-                        overflow_count(overflow).min(if trusted { limit } else { u32::MAX }),
-                    );
-                }
-            }
-        }
+    for_each_key(ours.of(ours.cells.read_only()), theirs, &|side, index, fingerprint, _| {
+        trim(&ours.home_from(side, index, fingerprint), count(&theirs.home_from(side, index, fingerprint)).at_most());
+    });
+    if anonymous_lines(ours).next().is_some() {
+        drop_anonymous_adds(ours, theirs, frames);
     }
 }
 
-/// An overflow count does not say whose adds it holds, so it would outlive the keys that an
-/// intersection drops. Each of their keys that may be in it therefore gets cells. A count that is
-/// still `UNTOUCHED` after that holds nothing more that they have in cells.
+/// Only a filter that has run out of room comes here. Anonymous adds would outlive the keys that an
+/// intersection drops, and their lines would answer "maybe" for good.
 ///
-/// Counts thus move backward, past a pass over the whole array. The frame's epoch tells such a pass.
-/// Returns whether there is any overflow.
-fn give_cells_to_overflow<const WIDTH: usize>(
+/// ```text
+/// mark each line that has anonymous adds
+/// give each of their keys in a marked line its full count, in the room that the trim has made
+/// advance the epoch
+/// lower each count that is still untouched to theirs
+/// ```
+///
+/// That moves counts backward, past readers. The line's turn tells a call on one key to look again, and the
+/// frame's epoch tells a pass over the array. Nothing is held, so a kill or a second intersection does no harm.
+fn drop_anonymous_adds<const WIDTH: usize>(
     ours: Table<'_, Atomic, WIDTH>,
     theirs: Table<'_, ReadOnly, WIDTH>,
-) -> bool {
-    let mut any = false;
-    for line in (0..ours.lines()).map(|index| ours.line(Side::Right, index)) {
+    [our_frame, their_frame]: [Frame<'_>; 2],
+) {
+    // Each intersection advances the epoch twice, and its number is never 0, the turn of a line that none has met.
+    let (number, their_epoch) = (our_frame.advance_epoch() % 127 + 1, their_frame.epoch());
+    anonymous_lines(ours)
+        .for_each(|(index, _)| ours.line(Side::Right, index).change_overflow(|old| old.marked(number)));
+    for_each_key(theirs, ours.of(ours.cells.read_only()), &|side, index, fingerprint, _| {
+        let home = ours.home_from(side, index, fingerprint);
+        let (now, wanted) = (count(&home), count(&theirs.home_from(side, index, fingerprint)).known);
+        let lacking = wanted.min(now.at_most()).saturating_sub(now.known);
+        if lacking > 0 && place(&home, lacking, Some(side)).1 > 0 {
+            // The key still needs the anonymous adds, and this counts as touching them.
+            home.lines[1].add_anonymously(0);
+        }
+    });
+    our_frame.advance_epoch();
+    for (index, _) in anonymous_lines(ours) {
+        let (line, limit) = (ours.line(Side::Right, index), theirs.line(Side::Right, index).overflow(Portable));
         let overflow = line.overflow(Portable);
-        any |= overflow != 0 && line.replace_overflow(overflow, overflow | UNTOUCHED);
+        if overflow == overflow.marked(number) && their_frame.epoch() == their_epoch {
+            line.replace_overflow(overflow, overflow.with_anonymous(overflow.anonymous().min(limit.anonymous())));
+        }
     }
-    if any {
-        for_each_cell(
-            theirs,
-            ours.read_only(),
-            &|side, index, fingerprint, _| {
-                let home = ours.home_from(side, index, fingerprint);
-                if let (in_cells, overflow @ 1..) = count(&home) {
-                    let (wanted, _) = count(&theirs.home_from(side, index, fingerprint));
-                    add_many(&home, wanted.saturating_sub(in_cells).min(overflow), Some(side));
-                }
-            },
-            &|_, _| {},
-        );
-    }
-    any
 }

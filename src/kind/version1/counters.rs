@@ -22,10 +22,17 @@ fn counters<'a, S: Copy>(
     })
 }
 
+/// The lowest of a key's counters, or `u64::MAX` if all have lost count.
 #[inline(never)]
-fn contains(blocks: Blocks<'_, impl Copy, 2>, rounds: u32, hash: Hash) -> bool {
-    counters(blocks, rounds, hash)
-        .all(|(block, lane, shift)| block.vector(lane / 8).load(Portable)[lane % 8] >> shift & FULL != 0)
+pub fn lowest(blocks: Blocks<'_, impl Copy, 2>, rounds: u32, hash: Hash) -> u64 {
+    let mut lowest = FULL;
+    for (block, lane, shift) in counters(blocks, rounds, hash) {
+        lowest = lowest.min(block.vector(lane / 8).load(Portable)[lane % 8] >> shift & FULL);
+        if lowest == 0 {
+            break;
+        }
+    }
+    if lowest == FULL { u64::MAX } else { lowest.into() }
 }
 
 /// `step` is 1 or -1. A counter at 0 does not go down, or it would borrow from its neighbour.
@@ -44,14 +51,14 @@ fn count(blocks: Blocks<'_, impl Stores, 2>, rounds: u32, hash: Hash, step: i32)
 
 impl<S: Copy> Probe<S> for Blocks<'_, S, 2> {
     fn contains(self, _: impl Isa, rounds: u32, hash: Hash) -> bool {
-        contains(self, rounds, hash)
+        lowest(self, rounds, hash) > 0
     }
 
     fn insert(self, _: impl Isa, rounds: u32, hash: Hash) -> bool
     where
         S: Stores,
     {
-        let present = contains(self, rounds, hash);
+        let present = lowest(self, rounds, hash) > 0;
         count(self, rounds, hash, 1);
         present
     }
@@ -60,7 +67,7 @@ impl<S: Copy> Probe<S> for Blocks<'_, S, 2> {
     where
         S: Stores,
     {
-        let present = contains(self, rounds, hash);
+        let present = lowest(self, rounds, hash) > 0;
         if present {
             count(self, rounds, hash, -1);
         }

@@ -70,6 +70,11 @@ impl Layout for OldCounting {
         COUNTERS.fits(plan)
     }
 
+    fn count(parts: Parts<'_>, key: &[u8]) -> u64 {
+        let Some(blocks) = Self::probe(parts) else { return impossible(u64::MAX) };
+        counters::lowest(blocks, Self::rounds(parts.plan), hash::hash(key, parts.plan.seed))
+    }
+
     fn combine(how: SetOperation, ours: Parts<'_, impl Stores>, theirs: Parts<'_>) {
         let (Some(ours), Some(theirs)) = (Self::probe(ours), Self::probe(theirs)) else { return impossible(()) };
         counters::combine(how, ours, theirs);
