@@ -46,22 +46,34 @@ static void a_check_that_is_paused_twice_finds_its_key(int is_flagged) {
   OVERLAP(check_key, crowd_in_and_move_the_count, answer == 1);
 }
 
-/* The key's add is the one anonymous add before, and the last of the others is so afterwards. */
-enum { ROOM = 62 + 16 };
-static void reload_and_refill(void) {
-  drop_the_crowd();
-  add_range(&filter, 2000, 2000 + ROOM);
+/* Adds keys from `first` on until one of them is anonymous, and returns their end. */
+static uint64_t fill_past_the_room(uint64_t first) {
+  struct bloomx_stats stats = {0};
+  for (; stats.error < 1; first++) {
+    add_range(&filter, first, first + 1);
+    CHECK(bloomx_stats(&filter, &stats) == 0);
+  }
+  return first;
 }
 
+/* Leaves the key's add as the one anonymous add. */
+static void start_just_past_the_room(int can_grow) {
+  start(0, 0), remove_key();
+  start(can_grow, fill_past_the_room(0) - 1);
+}
+
+static uint64_t refill_end;
+static void reload_and_refill(void) { drop_the_crowd(), refill_end = fill_past_the_room(2000); }
+
 static void a_paused_removal_takes_no_other_key(void) {
-  start(0, ROOM);
-  OVERLAP(remove_key, reload_and_refill, holds_range(&filter, 2000, 2000 + ROOM));
+  start_just_past_the_room(0);
+  OVERLAP(remove_key, reload_and_refill, holds_range(&filter, 2000, refill_end));
 }
 
 static void merge_from_filter(void) { CHECK(bloom_merge(&other, &filter) == 0); }
 
 static void a_merge_beside_an_intersection_counts_once(int can_grow) {
-  start(can_grow, ROOM);
+  start_just_past_the_room(can_grow);
   CHECK(bloomx_init(&other, &TINY) == 0);
   OVERLAP(merge_from_filter, drop_the_crowd, bloomx_count(&other, &key, sizeof key) == 1);
   bloom_free(&other);
