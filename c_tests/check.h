@@ -36,6 +36,8 @@
   } while (0)
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
+/* Stands for a window with a span, in `holding`. */
+enum { TIMED = BLOOMX_WINDOW + 1 };
 #define EVERY_KIND(kind) for (uint32_t kind = BLOOMX_BLOCKED; kind <= BLOOMX_WINDOW; kind++)
 /* Those of a fixed size that forget nothing. */
 #define EACH_KIND(kind) for (uint32_t kind = BLOOMX_BLOCKED; kind <= BLOOMX_CLASSIC; kind++)
@@ -80,7 +82,8 @@ static inline struct bloom holding(uint32_t kind, unsigned entries, uint64_t fir
   struct bloom filter;
 #ifndef LIBBLOOM_ONLY
   int (*const inits[])(struct bloom *, uint64_t, double) = {bloomx_init_blocked, bloomx_init_counting, NULL, bloomx_init_growing, bloomx_init_window};
-  if (kind != BLOOMX_CLASSIC) CHECK(inits[kind](&filter, entries, 0.01) == 0);
+  if (kind == TIMED) CHECK(bloomx_init_timed(&filter, entries, 0.01, 3) == 0);
+  else if (kind != BLOOMX_CLASSIC) CHECK(inits[kind](&filter, entries, 0.01) == 0);
 #endif
   if (kind == BLOOMX_CLASSIC) CHECK(bloom_init2(&filter, entries, 0.01) == 0);
   add_range(&filter, first, end);

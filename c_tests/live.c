@@ -79,7 +79,7 @@ static void snapshots_and_refusals(uint32_t kind) {
 
 static void other_kinds_do_not_live(void) {
   struct bloom filter = holding(BLOOMX_CLASSIC, 1000, 0, 0);
-  for (uint32_t kind = BLOOMX_CLASSIC; kind <= BLOOMX_WINDOW; kind++) {
+  for (uint32_t kind = BLOOMX_CLASSIC; kind <= BLOOMX_GROWING; kind++) {
     struct bloomx_params params = params_of(kind);
     CHECK(bloomx_open(&filter, "live", &params) == BLOOMX_EKIND && files_in(".") == 0);
   }
@@ -118,6 +118,8 @@ int main(void) {
     ISOLATED(a_kill_loses_no_finished_add(kind));
     ISOLATED(snapshots_and_refusals(kind));
   }
+  ISOLATED(racing_creators_get_one_file(BLOOMX_WINDOW));
+  ISOLATED(a_kill_loses_no_finished_add(BLOOMX_WINDOW));
   ISOLATED(other_kinds_do_not_live());
 #ifdef __linux__
   if (has_linux_extras()) ISOLATED(creation_claims_the_space(ENOSPC));

@@ -52,11 +52,11 @@ static void one_of_two_adds_is_new(uint32_t kind, uint32_t hashes) {
 
 static void add_then_second(void) { add_range(&filter, 5000, 5003), add_second(); }
 
-/* The second call starts a new generation, or moves the hand of a window, before it adds the key. */
-static void one_of_two_adds_is_new_across_generations(uint32_t kind, uint64_t entries) {
+/* The second call starts a new generation before it adds the key. */
+static void one_of_two_adds_is_new_across_generations(void) {
   struct bloom start;
-  CHECK(bloomx_init(&start, &(struct bloomx_params){.kind = kind, .entries = entries, .error = 1e-6}) == 0);
-  for (uint64_t next = 2000, len = bloomx_serialize(&start, NULL, 0); kind == BLOOMX_GROWING; next++, add_range(&start, next - 1, next)) {
+  CHECK(bloomx_init(&start, &(struct bloomx_params){.kind = BLOOMX_GROWING, .entries = 1, .error = 1e-6}) == 0);
+  for (uint64_t next = 2000, len = bloomx_serialize(&start, NULL, 0);; next++, add_range(&start, next - 1, next)) {
     CHECK(bloomx_copy(&filter, &start) == 0);
     add_range(&filter, 5000, 5003);
     int grows = (uint64_t)bloomx_serialize(&filter, NULL, 0) > len;
@@ -64,20 +64,7 @@ static void one_of_two_adds_is_new_across_generations(uint32_t kind, uint64_t en
     if (grows) break;
   }
   filter = start;
-  /* A window may tell neither: one that sees the key in the generation before renews it. */
-  OVERLAP(add_first, add_then_second,
-          (answers[0] + answers[1] == 1 || (kind == BLOOMX_WINDOW && answers[0] && answers[1])) && holds_range(&filter, key, key + 1) && holds_range(&filter, 5000, 5003));
-  bloom_free(&filter);
-}
-
-static void advance(void) { CHECK(bloomx_advance(&filter) == 0); }
-static void advance_and_renew(void) { advance(), add_key(); }
-
-/* A helper that resumes late must not clear a block that is in use again. */
-static void a_late_clear_costs_no_key(void) {
-  CHECK(bloomx_init_window(&filter, 10, 0.01) == 0);
-  add_key(), advance(), advance(), advance();
-  OVERLAP(advance, advance_and_renew, holds_range(&filter, key, key + 1));
+  OVERLAP(add_first, add_then_second, answers[0] + answers[1] == 1 && holds_range(&filter, key, key + 1) && holds_range(&filter, 5000, 5003));
   bloom_free(&filter);
 }
 
@@ -108,9 +95,7 @@ int main(void) {
   CHECK(pthread_create(&thread, NULL, idle, NULL) == 0 && pthread_join(thread, NULL) == 0);
   EACH_KIND(kind) writers_lose_no_key(kind);
   for (uint32_t hashes = 16; hashes <= 128; hashes *= 2) one_of_two_removals_succeeds(hashes);
-  one_of_two_adds_is_new_across_generations(BLOOMX_GROWING, 1);
-  one_of_two_adds_is_new_across_generations(BLOOMX_WINDOW, 8);
-  a_late_clear_costs_no_key();
+  one_of_two_adds_is_new_across_generations();
   for (uint32_t hashes = 8; hashes <= 24; hashes += 16) one_of_two_adds_is_new(BLOOMX_CLASSIC, hashes), one_of_two_adds_is_new(BLOOMX_BLOCKED, hashes);
   return 0;
 }

@@ -13,7 +13,7 @@ static void *call_everything(void *name) {
   void *buffer = malloc(len);
   for (uint64_t round = 0; round < 30; round++) {
     add_range(&filter, 2000 * round, 2000 * round + 2000);
-    bloomx_advance(&filter);
+    bloomx_advance_to(&filter, round);
     CHECK(bloom_check(&filter, "key", 3) >= 0 && bloomx_stats(&filter, &stats) == 0);
     CHECK(bloomx_add_many(&filter, keys, 8, COUNT(keys), NULL) >= 0 && bloomx_check_many(&filter, keys, 8, COUNT(keys), NULL) >= 0);
     bloomx_remove(&filter, keys, 8), bloomx_count(&filter, keys, 8), bloomx_remove_many(&filter, keys, 8, COUNT(keys), NULL);
@@ -28,7 +28,7 @@ static void *call_everything(void *name) {
 }
 
 int main(void) {
-  EVERY_KIND(kind) {
+  for (uint32_t kind = 0; kind <= TIMED; kind++) {
     pthread_t thread;
     filter = holding(kind, 1000, 0, 0), other = holding(kind, 1000, 0, 100);
     CHECK(pthread_create(&thread, NULL, call_everything, "theirs") == 0);

@@ -76,9 +76,11 @@ int bloom_check(struct bloom *bloom, const void *buffer, int len);
  * Adds the key of `len` bytes at `buffer`. Any number of threads may add and check at once.
  *
  * Returns what `bloom_check` would have returned just before, or -1 for a read-only filter. Of
- * several threads that add one key at once, one gets 0; a counting filter may give it to more.
+ * several threads that add one key at once, one gets 0; a counting filter or a window may give it to more.
  */
-int bloom_add(struct bloom *bloom, const void *buffer, int len);
+int bloom_add(struct bloom *bloom,
+              const void *buffer,
+              int len);
 
 /**
  * Describes the filter on `stdout`.

@@ -27,7 +27,7 @@
 
 #define BLOOMX_ENOTREADY        -1 /* the filter is not initialised, or has been freed */
 #define BLOOMX_ENULL            -2 /* a pointer is NULL, or a file name is empty */
-#define BLOOMX_ERANGE           -3 /* entries, error or hashes are out of range, or a kind, flag or reserved field is unknown */
+#define BLOOMX_ERANGE           -3 /* entries, error, hashes or span are out of range, or a kind, flag or reserved field is unknown */
 #define BLOOMX_ELENGTH          -4 /* the lengths overflow or do not fit each other */
 #define BLOOMX_ENOMEM           -5 /* out of memory */
 #define BLOOMX_EKIND            -6 /* this kind of filter cannot do that */
@@ -66,7 +66,7 @@
 #define BLOOMX_GROWING 3
 
 /**
- * A kind: see `bloomx_init_window`.
+ * A kind: see `bloomx_init_window` and `bloomx_init_timed`.
  */
 #define BLOOMX_WINDOW 4
 
@@ -162,9 +162,13 @@ struct bloomx_params {
    */
   uint32_t flags;
   /**
+   * Makes a window a timed one: see `bloomx_init_timed`. It is 0 for any other filter.
+   */
+  uint64_t span;
+  /**
    * Must be 0.
    */
-  uint64_t reserved[4];
+  uint64_t reserved[3];
 };
 
 #ifdef __cplusplus
@@ -254,8 +258,15 @@ int64_t bloomx_count(const struct bloom *bloom,
                      size_t len);
 
 /**
- * Ages a window as a third of its `entries` adds would, for a caller with a clock. Unless adds age it
- * too, a key survives three advances and is gone after the fourth.
+ * Gives a timed window the time, in the unit of its span. Call it before the adds and checks of that time.
+ * Any thread or process may do so, as often as it likes; a time that is not later changes nothing. Once in a
+ * span it clears half of the array. Keys that came before the first time belong to that time.
+ */
+int bloomx_advance_to(struct bloom *bloom,
+                      uint64_t now);
+
+/**
+ * Always gives BLOOMX_EKIND, since a window that both adds and a clock age loses keys. Use `bloomx_init_timed`.
  */
 int bloomx_advance(struct bloom *bloom);
 
@@ -319,6 +330,16 @@ int bloomx_init_growing(struct bloom *bloom,
 int bloomx_init_window(struct bloom *bloom,
                        uint64_t entries,
                        double error);
+
+/**
+ * Makes a window that holds each key for at least `span` after its latest add, and for at most twice that.
+ * `span` has the unit of `bloomx_advance_to`, and is from 1 to 2^56 - 1. The error holds if no span brings more
+ * than `entries` distinct keys. More raise the rate, and none is lost.
+ */
+int bloomx_init_timed(struct bloom *bloom,
+                      uint64_t entries,
+                      double error,
+                      uint64_t span);
 
 /**
  * Fills in entries, error, bits and hashes, given two of the first three, or bits and hashes.

@@ -26,6 +26,7 @@ fn the_pinned_files_open_answer_the_same_and_are_written_the_same() {
         ("v3-counting-64", params(Kind::Counting, 50, 1e-9, 20_480, 64)),
         ("v3-counting-128", params(Kind::Counting, 100, 1e-25, 102_400, 128)),
         ("v2-growing", params(Kind::Growing, 1, 0.5, 12_288, 8)),
+        ("v3-timed", params(Kind::Window, 100, 0.5, 4096, 16).span(60)),
         ("v2-window", params(Kind::Window, 150, 0.5, 4096, 16)),
     ] {
         assert_pinned(name, &params.plan().unwrap());

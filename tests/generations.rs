@@ -121,16 +121,6 @@ fn a_window_keeps_its_error_at_all_times_in_bounded_memory() {
     }
 }
 
-#[test]
-fn a_key_survives_three_advances() {
-    let filter = holding(Kind::Window, 100_000, 1e-9, 1000..50_000);
-    for _ in 0..10 {
-        (0..10_u64).for_each(|key| _ = filter.add(key.to_le_bytes()));
-        assert_eq!([(); 4].map(|()| filter.advance().map(|()| hits(&filter, 0..10))), [10.0, 10.0, 10.0, 0.0].map(Ok));
-        assert_eq!(filter.stats().fill, 0.0);
-    }
-}
-
 /// Each thread also copies the filter now and then, across growth and rotation.
 #[test]
 fn threads_lose_no_key() {

@@ -79,6 +79,12 @@ fn dedupe_drops_repeats_for_good_or_within_a_window() {
     let lines: String = (0..50_000).map(|number| format!("line {number}\n")).collect();
     assert!(run(&[], &lines.repeat(2)) == lines && run(&["50000"], &lines.repeat(2)) == lines);
     assert!(run(&["30000"], &lines.repeat(2)) == lines.repeat(2));
+    for limit in ["1000", "3600s"] {
+        assert_eq!([run(&[limit, limit], "a\nb\na\n"), run(&[limit, limit], "b\nc\n")], ["a\nb\n", "c\n"]);
+    }
+    assert_eq!(run(&["0.01s", "brief"], "a\n"), "a\n");
+    std::thread::sleep(std::time::Duration::from_millis(25));
+    assert_eq!(run(&["0.01s", "brief"], "a\n"), "a\n");
     assert_eq!(run(&[], "\u{feff}a\r\nb\na\n\n\r\nb"), "\u{feff}a\r\nb\n\n");
 }
 

@@ -14,7 +14,8 @@ struct filter {
   void *stored;
   size_t stored_len;
   int rotates;
-  uint64_t in_current;
+  uint64_t in_current, now; /* a timed window's clock counts keys */
+  int is_timed;
   struct bloom *many; /* MANY filters, or NULL */
   const struct bloom *list[MANY];
 };
@@ -80,6 +81,12 @@ static int init_live(struct bloom *bloom, uint64_t entries, double error) {
   return bloomx_open(bloom, path, &(struct bloomx_params){.entries = entries, .error = error}) || unlink(path);
 }
 
+static int init_timed(struct bloom *bloom, uint64_t entries, double error) { return bloomx_init_timed(bloom, entries, error, entries); }
+
+static inline int check_then_add_at_a_time(struct bloom *bloom, const void *key, int len) {
+  return bloomx_advance_to(bloom, ((struct filter *)bloom)->now++) || check_then_add(bloom, key, len);
+}
+
 static int64_t check_each(struct bloom *bloom, const void *key, int len) {
   uint8_t answers[MANY];
   return bloomx_check_each(((struct filter *)bloom)->list, MANY, key, len, answers);
@@ -117,13 +124,14 @@ int64_t driver_run(void *opaque, enum operation operation, const struct work *wo
   int failed;
   if (filter->many && work->batch) { EACH_KEY(check_each) return present; }
   if (filter->many) { EACH_KEY(check_each_by_loop) return present; }
+  if (filter->is_timed && operation == CHECK_THEN_ADD) { EACH_KEY(check_then_add_at_a_time) return present; }
   if (operation == FILL) return run_batches(bloom, 1, work, work->count);
   if (operation <= CHECK && work->batch) return run_batches(bloom, operation == ADD, work, work->batch);
   if (operation == REMOVE && work->batch)
     return work->packed ? bloomx_remove_many(bloom, work->packed, work->key_len, work->count, NULL) : bloomx_remove_keys(bloom, work->list, work->count, NULL);
   switch (operation) {
   case REMOVE: EACH_KEY(bloomx_remove) return present;
-  case ADVANCE: return bloomx_advance(bloom);
+  case ADVANCE: return bloomx_advance_to(bloom, filter->now += bloom->entries);
   case INTERSECT: return bloomx_intersect(&filter->other, bloom);
   case STATS: return bloomx_stats(bloom, &stats);
   case SERIALIZE:
@@ -150,6 +158,7 @@ void *driver_new(const char *variant, uint64_t entries, double error) {
   if (!strcmp(variant, "blocked")) filter->init = bloomx_init_blocked;
   if (!strcmp(variant, "growing")) filter->init = bloomx_init_growing;
   if (!strcmp(variant, "window")) filter->init = bloomx_init_window;
+  if ((filter->is_timed = !strcmp(variant, "timed"))) filter->init = init_timed;
   if (!strcmp(variant, "live")) filter->init = init_live;
   if (!strcmp(variant, "many") && (filter->many = calloc(MANY, sizeof *filter->many))) {
     filter->init = bloomx_init_blocked;

@@ -31,6 +31,7 @@ pub const BLOCKED: [Contender; 3] = interfaces!(single, "blocked", "blocked");
 pub const COUNTING: [Contender; 3] = interfaces!(single, "counting", "counting");
 pub const GROWING: [Contender; 3] = interfaces!(single, "growing", "growing");
 pub const WINDOW: [Contender; 3] = interfaces!(single, "window", "window");
+pub const TIMED: Contender = single("timed window", "shared", "timed");
 pub const LIVE: [Contender; 3] = interfaces!(single, "live", "live");
 pub const EACH: [Contender; 3] = interfaces!(batch, "check_each", "many");
 pub const EACH_BY_LOOP: Contender = single("a loop of checks", "shared", "many");

@@ -42,7 +42,7 @@ pub fn operations(track: &mut Track, disk: &Path) {
     let folders = [Path::new("/dev/shm"), disk].map(|parent| tempfile::tempdir_in(parent).expect("a folder for files"));
     for case in [1000, 3_000_000].map(|entries| Case::new(entries, 0.01)) {
         let filters = track.filters(
-            &[&[LIBBLOOM][..], &CLASSIC, &BLOCKED, &COUNTING, &GROWING, &WINDOW].concat(),
+            &[&[LIBBLOOM][..], &CLASSIC, &BLOCKED, &COUNTING, &GROWING, &WINDOW, &[TIMED]].concat(),
             case.entries,
             case.error,
         );

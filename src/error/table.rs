@@ -2,7 +2,7 @@
 errors! {
     NotReady, ENOTREADY, -1, "the filter is not initialised, or has been freed";
     Null, ENULL, -2, "a pointer is NULL, or a file name is empty";
-    OutOfRange, ERANGE, -3, "entries, error or hashes are out of range, or a kind, flag or reserved field is unknown";
+    OutOfRange, ERANGE, -3, "entries, error, hashes or span are out of range, or a kind, flag or reserved field is unknown";
     BadLength, ELENGTH, -4, "the lengths overflow or do not fit each other";
     NoMemory, ENOMEM, -5, "out of memory";
     WrongKind, EKIND, -6, "this kind of filter cannot do that";

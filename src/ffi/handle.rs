@@ -230,7 +230,7 @@ impl bloom {
             let plan = fields.plan_as(kind, version);
             // Telling LLVM the size of a block spares each call its test of the array.
             let (unit, len) = match (kind, version) {
-                (Kind::Counting, Version::Two) => (128, plan.bytes.unchecked_sub(fields.spill_bytes() as usize)),
+                (Kind::Counting, Version::Two) => (128, plan.bytes.unchecked_sub(fields.extra() as usize)),
                 _ => (32, plan.bytes),
             };
             assert_unchecked(len <= plan.bytes);

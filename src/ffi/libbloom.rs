@@ -44,7 +44,7 @@ pub unsafe extern "C" fn bloom_check(bloom: *mut bloom, buffer: *const c_void, l
 /// Adds the key of `len` bytes at `buffer`. Any number of threads may add and check at once.
 ///
 /// Returns what `bloom_check` would have returned just before, or -1 for a read-only filter. Of
-/// several threads that add one key at once, one gets 0; a counting filter may give it to more.
+/// several threads that add one key at once, one gets 0; a counting filter or a window may give it to more.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloom_add(bloom: *mut bloom, buffer: *const c_void, len: c_int) -> c_int {
     // SAFETY: C passes pointers that are NULL or valid.

@@ -32,7 +32,7 @@ impl<A> Filter<'_, A> {
 impl Filter<'_> {
     /// Adds `key`, and returns what [`check`](Filter::check) would have said before.
     ///
-    /// Of several threads that add one key at once, one gets false; a counting filter may give it to more.
+    /// Of several threads that add one key at once, one gets false; a counting filter or a window may give it to more.
     #[inline(always)]
     pub fn add<Via>(&self, key: impl Key<Via>) -> bool {
         self.add_with(self.memory.sharing(), key.key_bytes().as_ref())

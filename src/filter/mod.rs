@@ -98,12 +98,35 @@ impl Filter<'static> {
     }
 
     /// A filter that holds the keys of the last `entries` adds. A repeated add renews its key, and a
-    /// key is gone after 1.5 times `entries` other keys. See also [`advance`](Filter::advance).
+    /// key is gone after 1.5 times `entries` other keys.
     ///
     /// # Errors
     /// Those of [`Params::plan`] and [`Filter::new`].
     pub fn window(entries: u64, error: f64) -> Result<Self, Error> {
         Self::new(&Params::new(Kind::Window).entries(entries).error(error).plan()?)
+    }
+
+    /// A filter that holds each key for at least `span` after its latest add, and for at most twice that. The
+    /// error holds if no span brings more than `entries` distinct keys. [`advance_to`](Filter::advance_to) gives it the time.
+    ///
+    /// ```
+    /// let seen = bloom::Filter::timed(1000, 1e-6, 60)?;
+    /// seen.advance_to(1000)?;
+    /// seen.add("nonce");
+    /// seen.advance_to(1060)?;
+    /// assert!(seen.check("nonce"));
+    /// seen.advance_to(1120)?;
+    /// assert!(!seen.check("nonce"));
+    /// # Ok::<(), bloom::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Those of [`Params::plan`] and [`Filter::new`]. A span of 0 is [`Error::OutOfRange`].
+    pub fn timed(entries: u64, error: f64, span: u64) -> Result<Self, Error> {
+        if span == 0 {
+            return Err(Error::OutOfRange);
+        }
+        Self::new(&Params::new(Kind::Window).entries(entries).error(error).span(span).plan()?)
     }
 }
 

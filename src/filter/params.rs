@@ -55,6 +55,11 @@ impl Params {
         Self(Request { seed, ..self.0 })
     }
 
+    /// Makes a window a timed one: see [`Filter::timed`](crate::Filter::timed). It is below 2^56.
+    pub fn span(self, span: u64) -> Self {
+        Self(Request { span, ..self.0 })
+    }
+
     /// Completes the parameters from two of entries, error and bits, or from bits and hashes.
     ///
     /// # Errors

@@ -1,29 +1,40 @@
 //! Operations on a filter as a whole set.
 
 use super::Filter;
+use crate::Error;
 use crate::array::{Sharing, with_stores};
 use crate::kind::{Layout, Parts, SetOperation, window, with_layout};
-use crate::{Error, Kind};
 
 impl Filter<'_> {
     /// Empties the filter. A key that is added meanwhile may count as added before. A filter
-    /// that has grown keeps its memory.
+    /// that has grown keeps its memory, and a timed window its time.
     pub fn reset(&self) {
         with_layout!(self.plan, |L| L::reset(self.parts().with(self.memory.atomic_array())));
     }
 
-    /// Ages a window as a third of its `entries` adds would, for a caller with a clock. Unless adds
-    /// age it too, a key survives three advances and is gone after the fourth.
+    /// Gives a timed window the time, in the unit of its span. Call it before the adds and checks of that time.
+    /// Any thread or process may do so, as often as it likes; a time that is not later changes nothing.
     ///
     /// # Errors
-    /// [`Error::WrongKind`] unless the filter is a window.
-    pub fn advance(&self) -> Result<(), Error> {
-        if self.plan.kind != Kind::Window {
+    /// [`Error::WrongKind`] unless the filter is a timed window.
+    #[inline]
+    pub fn advance_to(&self, now: u64) -> Result<(), Error> {
+        if self.plan.span == 0 {
             return Err(Error::WrongKind);
         }
-        let chosen = self.memory.atomic_array().choose_stores(self.memory.sharing(), false);
-        with_stores!(chosen, |array| window::advance(self.parts().with(array)));
+        window::advance_to(
+            Parts { frame: self.memory.writable_frame(), ..self.parts() }.with(self.memory.atomic_array()),
+            now,
+        );
         Ok(())
+    }
+
+    /// Always fails, since a window that both adds and a clock age loses keys. Use [`Filter::timed`].
+    ///
+    /// # Errors
+    /// [`Error::WrongKind`].
+    pub fn advance(&self) -> Result<(), Error> {
+        Err(Error::WrongKind)
     }
 
     /// Adds every key of `other`. Counting filters add their counts.

@@ -44,7 +44,7 @@ impl<A> Filter<'_, A> {
     pub fn stats(&self) -> Stats {
         let now = with_layout!(self.plan, |L| L::estimate(self.parts()));
         let overfull =
-            now.error > CLEAR_MISS * self.plan.error || with_layout!(self.plan, |L| L::is_overfull(&self.plan, &now));
+            now.error > CLEAR_MISS * self.plan.error || with_layout!(self.plan, |L| L::is_overfull(self.parts(), &now));
         let Estimate { fill, keys, error } = now;
         Stats { bytes: self.chunks().bytes(), fill, keys, error, overfull, saturated: error >= SATURATED_RATE }
     }

@@ -87,6 +87,10 @@ pub trait Layout {
         true
     }
 
+    /// Repairs what one pass in the order of addresses may have missed. `copy` was just read from `source`, which
+    /// lies `offset` bytes into the array. Both start on a multiple of 128.
+    fn mend_copy(_source: Array<'_>, _offset: usize, _copy: &mut [u8]) {}
+
     fn reset(parts: Parts<'_, Atomic>) {
         parts.array.clear();
     }
@@ -109,10 +113,8 @@ pub trait Layout {
 
     fn estimate(parts: Parts<'_>) -> Estimate;
 
-    /// By default, whether the keys are above the capacity by more than the noise of their estimate.
-    fn is_overfull(plan: &Plan, now: &Estimate) -> bool {
-        let capacity = plan.entries as f64;
-        capacity > 0.0 && now.keys > capacity + (0.02 * capacity).max(3.0 * libm::sqrt(capacity))
+    fn is_overfull(parts: Parts<'_>, now: &Estimate) -> bool {
+        exceeds(now.keys, parts.plan.entries)
     }
 
     /// Hashes a key and applies `operation`. The answer is C's 0 or 1, so that an export has nothing
@@ -122,6 +124,12 @@ pub trait Layout {
         let (Some(probe), Some(hasher)) = (Self::probe(parts), parts.key_hasher()) else { return impossible(1) };
         kernels::run(operation, probe, Self::rounds(parts.plan), hasher, key)
     }
+}
+
+/// Whether an estimate of the keys is above the capacity by more than its own noise.
+pub fn exceeds(keys: f64, capacity: u64) -> bool {
+    let capacity = capacity as f64;
+    capacity > 0.0 && keys > capacity + (0.02 * capacity).max(3.0 * libm::sqrt(capacity))
 }
 
 #[derive(Clone, Copy)]

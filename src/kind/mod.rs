@@ -14,7 +14,7 @@ pub mod window;
 pub use layout::{Estimate, Layout, Parts, SetOperation};
 pub use probe::{Add, Check, Operation, Probe, Remove};
 
-use crate::array::{Atomic, Memory, Plain, Sharing, Writable, with_stores};
+use crate::array::{Array, Atomic, Memory, Plain, Sharing, Writable, with_stores};
 use crate::plan::Request;
 use crate::{Error, Kind, Plan};
 
@@ -28,13 +28,14 @@ macro_rules! with_layout {
             (Blocked, _) => blocked::Blocked,
             (Counting, _) => counting::Counting,
             (Growing, _) => growing::Growing,
-            (Window, _) => window::Window,
+            (Window, _) if ($plan.span != 0) => window::Timed,
+            (Window, _) => window::Counted,
         )
     };
-    ($plan:expr, $layout:ident, $body:expr, $(($kind:ident, $version:pat) => $($path:ident)::+,)*) => {{
+    ($plan:expr, $layout:ident, $body:expr, $(($kind:ident, $version:pat) $(if ($guard:expr))? => $($path:ident)::+,)*) => {{
         use $crate::plan::Version::One;
         match ($plan.kind, $plan.version) {
-            $(($crate::Kind::$kind, $version) => {
+            $(($crate::Kind::$kind, $version) $(if $guard)? => {
                 type $layout = $crate::kind::$($path)::+;
                 $body
             })*
@@ -51,6 +52,7 @@ pub fn solve(request: &Request) -> Result<Plan, Error> {
         Kind::Blocked => request.solve(blocked::GEOMETRY),
         Kind::Counting => request.solve(counting::model::TwoChoices),
         Kind::Growing => request.solve(growing::model::Generations),
+        Kind::Window if request.span != 0 => request.solve(window::model::TwoGenerations),
         Kind::Window => request.solve(window::model::FourGenerations),
     }
 }
@@ -59,6 +61,12 @@ pub fn solve(request: &Request) -> Result<Plan, Error> {
 #[inline(always)]
 pub fn fits(plan: &Plan) -> bool {
     with_layout!(plan, |L| L::fits(plan))
+}
+
+/// See [`Layout::mend_copy`].
+#[inline(never)]
+pub fn mend_copy(plan: &Plan, source: Array<'_>, offset: usize, copy: &mut [u8]) {
+    with_layout!(plan, |L| L::mend_copy(source, offset, copy));
 }
 
 /// Adds or removes one key, with the stores that `sharing` allows.

@@ -23,7 +23,7 @@ pub enum Kind {
     Classic = 2,
     /// Grows with its keys, and keeps the error at every size. `entries` is a first guess.
     Growing = 3,
-    /// Holds the keys of the last `entries` adds.
+    /// Holds the keys of the last `entries` adds, or with a [`span`](crate::Params::span) those of the latest time.
     Window = 4,
 }
 
@@ -52,6 +52,8 @@ pub struct Plan {
     pub(crate) hashes: u8,
     /// In version 1, the secret that the seed became.
     pub(crate) seed: u64,
+    /// 0 unless the filter is a timed window.
+    pub(crate) span: u64,
     /// 64 or 128. 0 if classic.
     pub(crate) hash_bits: u8,
     pub(crate) version: Version,
@@ -76,6 +78,7 @@ impl Plan {
             bytes,
             hashes,
             seed: 0,
+            span: 0,
             hash_bits: 0,
             version: Version::Two,
             libbloom_version: Self::LIBBLOOM_VERSION,
@@ -133,7 +136,8 @@ impl Plan {
 
     /// Whether a key has the same cells in both. libbloom also compares what was asked for.
     pub(crate) fn combines_with(&self, other: &Self) -> bool {
-        let layout = |plan: &Self| (plan.kind, plan.version, plan.bits, plan.hashes, plan.seed, plan.hash_bits);
+        let layout =
+            |plan: &Self| (plan.kind, plan.version, plan.bits, plan.hashes, plan.seed, plan.hash_bits, plan.span);
         let request = |plan: &Self| (plan.entries, plan.error, plan.bytes, plan.libbloom_version);
         layout(self) == layout(other) && (self.is_native() || request(self) == request(other))
     }
@@ -156,6 +160,11 @@ impl Plan {
     /// The false-positive rate at capacity.
     pub fn error(&self) -> f64 {
         self.error
+    }
+
+    /// How long a timed window keeps a key at least. It is 0 for any other filter.
+    pub fn span(&self) -> u64 {
+        self.span
     }
 
     /// The size of the array in bits, without a counting filter's spill table.

@@ -7,6 +7,9 @@ use crate::hash::least_error;
 /// 128 TiB: all that a 48-bit address space leaves a process.
 pub const MOST_BITS: u64 = 1 << 50;
 
+/// A header has seven bytes for it. In nanoseconds that is over two years.
+const LONGEST_SPAN: u64 = (1 << 56) - 1;
+
 /// How entries, error, bits and hashes relate in one kind of filter.
 pub trait Model: Copy {
     /// Sizes are multiples of this.
@@ -52,6 +55,7 @@ pub struct Request {
     pub bits: Option<u64>,
     pub hashes: Option<u32>,
     pub seed: u64,
+    pub span: u64,
 }
 
 impl Request {
@@ -63,6 +67,9 @@ impl Request {
             })
             .transpose()?;
         if self.entries == Some(0) || self.bits == Some(0) || self.error.is_some_and(|error| !is_probability(error)) {
+            return Err(Error::OutOfRange);
+        }
+        if self.span > LONGEST_SPAN || self.span != 0 && self.kind != Kind::Window {
             return Err(Error::OutOfRange);
         }
         if self.entries > Some(model.most_entries()) || self.bits > Some(MOST_BITS) {
@@ -93,7 +100,7 @@ impl Request {
             Plan { bytes: plan.bytes.saturating_add(model.spill_bytes(bits, hashes)), ..plan }.if_addressable()?;
         let hash_bits = if error < least_error(model.keys_for_hash(entries), 64) { 128 } else { 64 };
         match (plan.is_native(), self.seed) {
-            (true, seed) => Ok(Plan { seed, hash_bits, ..plan }),
+            (true, seed) => Ok(Plan { seed, hash_bits, span: self.span, ..plan }),
             (false, 0) => Ok(plan),
             (false, _) => Err(Error::WrongKind),
         }

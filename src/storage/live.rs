@@ -15,7 +15,7 @@ use crate::{Error, Plan};
 pub unsafe fn open(path: &CStr, wanted: Option<&Plan>) -> Result<Stored<'static, Writable>, Error> {
     let _uncancellable = Uncancellable::begin();
     let can_live = |plan: &Plan| {
-        if with_layout!(plan, |L| L::COMBINES) && plan.is_native() { Ok(()) } else { Err(Error::WrongKind) }
+        if with_layout!(plan, |L| !L::GROWS) && plan.is_native() { Ok(()) } else { Err(Error::WrongKind) }
     };
     wanted.map(can_live).transpose()?;
     let mut file = match (File::open_live(path), wanted) {

@@ -1,9 +1,9 @@
 //! Filters in memory, where the header without its seal lies in the frame.
 
-use super::write::steadily;
+use super::write::{pieces, steadily};
 use super::{Header, Stored, classic, native};
 use crate::array::{Borrowed, Chunks, Heap, Memory, Writable};
-use crate::kind::{Layout, Parts, with_layout};
+use crate::kind::{self, Layout, Parts, with_layout};
 use crate::{Error, Plan};
 
 /// An empty filter on the heap.
@@ -35,7 +35,11 @@ pub fn copy(parts: Parts<'_>) -> Result<Stored<'static, Writable>, Error> {
         let chunks = Chunks::new(parts.array, parts.frame);
         let plan = parts.plan.with_bytes(chunks.bytes());
         let mut array = Heap::with_capacity(plan.bytes, plan.is_native())?;
-        chunks.for_each(|chunk| _ = array.append(chunk));
+        for (offset, piece) in pieces(chunks) {
+            let start = array.len();
+            array.append(piece);
+            kind::mend_copy(&plan, piece, offset, array.bytes().get_mut(start..).unwrap_or_default());
+        }
         Ok((plan, into_memory(&plan, array)))
     })
 }

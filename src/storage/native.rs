@@ -42,26 +42,33 @@ pub struct Fields {
     error: F64,
     bytes: U64,
     seed: U64,
-    /// The low byte has the bits of hash, and the others have the size of the spill tables. In version 1 all
-    /// are 0, and an even seed means 128 bits.
-    hash_bits_and_spill: U64,
+    /// The low byte has the bits of hash, and the others have the size of the spill tables or the span. In
+    /// version 1 all are 0, and an even seed means 128 bits.
+    hash_bits_and_extra: U64,
 }
 
 impl Fields {
     /// The plan that the fields describe, without any check.
     #[inline(always)]
     pub fn plan_as(&self, kind: Kind, version: Version) -> Plan {
-        let (bytes, seed, both) = (self.bytes.get(), self.seed.get(), self.hash_bits_and_spill.get());
+        let (bytes, seed, both) = (self.bytes.get(), self.seed.get(), self.hash_bits_and_extra.get());
         let hash_bits = if version == Version::Two { both as u8 } else { 128 >> (seed % 2) };
-        let spill_bytes = if (kind, version) == (Kind::Counting, Version::Two) { self.spill_bytes() } else { 0 };
+        let spill_bytes = if (kind, version) == (Kind::Counting, Version::Two) { self.extra() } else { 0 };
         let bits = bytes.wrapping_sub(spill_bytes).wrapping_mul(8);
         let plan = Plan::new(kind, self.entries.get(), self.error.get(), bits, self.hashes);
-        Plan { bytes: saturated(bytes), seed, hash_bits, version, ..plan }
+        Plan {
+            bytes: saturated(bytes),
+            seed,
+            hash_bits,
+            version,
+            span: if kind == Kind::Window { self.extra() } else { 0 },
+            ..plan
+        }
     }
 
     #[inline(always)]
-    pub fn spill_bytes(&self) -> u64 {
-        self.hash_bits_and_spill.get() >> 8
+    pub fn extra(&self) -> u64 {
+        self.hash_bits_and_extra.get() >> 8
     }
 
     pub fn kind(&self) -> Option<Kind> {
@@ -83,12 +90,12 @@ impl Header {
     /// With zeros in place of both checksums. A filter in memory has this in front of its array.
     #[inline]
     pub fn unchecked(plan: &Plan) -> Self {
-        let (hash_bits, spill_bytes) =
-            (if plan.version == Version::Two { plan.hash_bits } else { 0 }, plan.spill_bytes());
+        let (hash_bits, extra) =
+            (if plan.version == Version::Two { plan.hash_bits } else { 0 }, plan.spill_bytes() as u64 | plan.span);
         let fields = Fields {
             magic: MAGIC,
             // A file names the oldest format that can hold it, so that older releases go on reading it.
-            version: if spill_bytes > 0 { 3 } else { plan.version as u16 }.into(),
+            version: if extra > 0 { 3 } else { plan.version as u16 }.into(),
             kind: plan.kind as u8,
             hashes: plan.hashes,
             checksum: 0.into(),
@@ -96,7 +103,7 @@ impl Header {
             error: plan.error.into(),
             bytes: (plan.bytes as u64).into(),
             seed: plan.seed.into(),
-            hash_bits_and_spill: ((spill_bytes as u64) << 8 | u64::from(hash_bits)).into(),
+            hash_bits_and_extra: (extra << 8 | u64::from(hash_bits)).into(),
         };
         Self { fields, secrets: Secrets::of(plan.seed), seal: Seal::default() }
     }

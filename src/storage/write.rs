@@ -8,7 +8,7 @@ use zerocopy::IntoBytes;
 use super::header::header_len;
 use super::{Header, PIECE_BYTES};
 use crate::array::{Array, Chunks, Frame, ReadOnly};
-use crate::kind::Parts;
+use crate::kind::{self, Parts};
 use crate::sys::{Buffer, TRY_AGAIN};
 use crate::{Error, Plan};
 
@@ -26,6 +26,18 @@ pub fn steadily<T>(parts: Parts<'_>, mut pass: impl FnMut() -> Result<T, Error>)
     }
 }
 
+/// The pieces of a filter in the order of its file, each with its offset in its own array.
+pub fn pieces(chunks: Chunks<'_, ReadOnly>) -> impl Iterator<Item = (usize, Array<'_>)> {
+    chunks.flat_map(|chunk| chunk.parts::<PIECE_BYTES>().enumerate().map(|(index, part)| (index * PIECE_BYTES, part)))
+}
+
+fn copy_piece<'b>(plan: &Plan, (offset, piece): (usize, Array<'_>), to: &'b mut [u8]) -> &'b [u8] {
+    let len = piece.copy_to(to).len();
+    let copy = to.get_mut(..len).unwrap_or_default();
+    kind::mend_copy(plan, piece, offset, copy);
+    copy
+}
+
 /// Returns the number of bytes written.
 pub fn write_to_slice(parts: Parts<'_>, buffer: &mut [u8]) -> Result<usize, Error> {
     steadily(parts, || write_once(parts.plan, Chunks::new(parts.array, parts.frame), buffer))
@@ -37,8 +49,8 @@ fn write_once(plan: &Plan, chunks: Chunks<'_, ReadOnly>, buffer: &mut [u8]) -> R
     let stored = buffer.get_mut(..len).and_then(|stored| stored.split_at_mut_checked(header.bytes().len()));
     let (front, mut body) = stored.ok_or(Error::BufferTooSmall)?;
     let mut checksum = header.start_checksum();
-    for part in chunks.flat_map(Array::parts::<PIECE_BYTES>) {
-        checksum.update(part.copy_to(body.split_off_mut(..part.len()).unwrap_or_default()));
+    for piece in pieces(chunks) {
+        checksum.update(copy_piece(plan, piece, body.split_off_mut(..piece.1.len()).unwrap_or_default()));
     }
     header.set_seal(checksum);
     front.iter_mut().zip(header.bytes()).for_each(|(to, from)| *to = *from);
@@ -49,6 +61,7 @@ fn write_once(plan: &Plan, chunks: Chunks<'_, ReadOnly>, buffer: &mut [u8]) -> R
 pub struct Encoder<'a> {
     pub header: Header,
     pub chunks: Chunks<'a, ReadOnly>,
+    plan: &'a Plan,
     frame: Frame<'a>,
     piece: Buffer,
 }
@@ -56,8 +69,9 @@ pub struct Encoder<'a> {
 impl<'a> Encoder<'a> {
     pub fn new(Parts { plan, frame, array }: Parts<'a>) -> Result<Self, Error> {
         let chunks = Chunks::new(array, frame);
-        let plan = plan.with_bytes(chunks.bytes());
-        Ok(Self { header: Header::of(&plan), chunks, frame, piece: Buffer::zeroed(plan.bytes.min(PIECE_BYTES))? })
+        let (header, piece) =
+            (Header::of(&plan.with_bytes(chunks.bytes())), Buffer::zeroed(chunks.bytes().min(PIECE_BYTES))?);
+        Ok(Self { header, chunks, plan, frame, piece })
     }
 
     pub fn stored_len(&self) -> u64 {
@@ -69,8 +83,8 @@ impl<'a> Encoder<'a> {
     pub fn write_array<E>(&mut self, mut sink: impl FnMut(&[u8]) -> Result<(), E>) -> Result<bool, E> {
         let epoch = self.frame.epoch();
         let mut checksum = self.header.start_checksum();
-        for part in self.chunks.flat_map(Array::parts::<PIECE_BYTES>) {
-            let piece = part.copy_to(&mut self.piece);
+        for piece in pieces(self.chunks) {
+            let piece = copy_piece(self.plan, piece, &mut self.piece);
             checksum.update(piece);
             sink(piece)?;
         }

@@ -135,6 +135,7 @@ pub fn check(file: &[u8], key: &[u8]) -> bool {
     match (version, kind) {
         (_, 0) => blocked(array, hashes, word),
         (_, 3) => growing(array, hashes, &word),
+        (3, 4) => (0..2).any(|block| (0..hashes / 8).map(word).all(|word| has_round(&array[128..], 64, block, word))),
         (_, 4) => window(&array[128..], hashes, word),
         (1, _) => old_counting(array, hashes, word),
         _ => counting(array, number(file, 49, 7) as usize, hashes, word),
@@ -210,13 +211,14 @@ fn growing(array: &[u8], hashes: u64, word: &impl Fn(u64) -> u64) -> bool {
 }
 
 fn window(groups: &[u8], hashes: u64, word: impl Fn(u64) -> u64) -> bool {
-    (0..hashes / 8).map(word).all(|word| {
-        groups[128 * scale(word, groups.len() / 128)..][..128].chunks(32).any(|block| {
-            each_lane(
-                8,
-                |_| word,
-                |_, lane, x| lane % 2 == 1 && x >> 27 == 31 || number(block, 4 * lane, 4) >> (x >> 27) & 1 == 1,
-            )
-        })
-    })
+    (0..hashes / 8).map(word).all(|word| (0..4).any(|block| has_round(groups, 128, block, word)))
+}
+
+fn has_round(groups: &[u8], group_len: usize, block: usize, word: u64) -> bool {
+    let block = &groups[group_len * scale(word, groups.len() / group_len) + 32 * block..];
+    each_lane(
+        8,
+        |_| word,
+        |_, lane, x| lane % 2 == 1 && x >> 27 == 31 || number(block, 4 * lane, 4) >> (x >> 27) & 1 == 1,
+    )
 }

@@ -58,8 +58,16 @@ pub unsafe extern "C" fn bloomx_count(bloom: *const bloom, key: *const c_void, l
     status(|| unsafe { to_read(bloom)?.count(bytes(key, len)?) }.map(|count| count.try_into().unwrap_or(i64::MAX)))
 }
 
-/// Ages a window as a third of its `entries` adds would, for a caller with a clock. Unless adds age it
-/// too, a key survives three advances and is gone after the fourth.
+/// Gives a timed window the time, in the unit of its span. Call it before the adds and checks of that time.
+/// Any thread or process may do so, as often as it likes; a time that is not later changes nothing. Once in a
+/// span it clears half of the array. Keys that came before the first time belong to that time.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_advance_to(bloom: *mut bloom, now: u64) -> c_int {
+    // SAFETY: C passes pointers that are NULL or valid.
+    status(|| unsafe { to_write(bloom) }?.advance_to(now).map(|()| 0))
+}
+
+/// Always gives BLOOMX_EKIND, since a window that both adds and a clock age loses keys. Use `bloomx_init_timed`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_advance(bloom: *mut bloom) -> c_int {
     // SAFETY: C passes pointers that are NULL or valid.

@@ -17,7 +17,7 @@ pub const BLOOMX_COUNTING: u32 = 1;
 pub const BLOOMX_CLASSIC: u32 = 2;
 /// A kind: see `bloomx_init_growing`.
 pub const BLOOMX_GROWING: u32 = 3;
-/// A kind: see `bloomx_init_window`.
+/// A kind: see `bloomx_init_window` and `bloomx_init_timed`.
 pub const BLOOMX_WINDOW: u32 = 4;
 
 const _: () = assert!(
@@ -52,8 +52,10 @@ pub struct bloomx_params {
     pub seed: u64,
     /// 0 or BLOOMX_SINGLE_WRITER.
     pub flags: u32,
+    /// Makes a window a timed one: see `bloomx_init_timed`. It is 0 for any other filter.
+    pub span: u64,
     /// Must be 0.
-    pub reserved: [u64; 4],
+    pub reserved: [u64; 3],
 }
 
 /// The plan, and whether there is a single writer.
@@ -66,7 +68,7 @@ pub(super) unsafe fn plan_of(params: *const bloomx_params) -> Result<(Plan, bool
     }
     // SAFETY: the pointer is NULL or valid.
     let params = unsafe { params.as_ref() }.ok_or(Error::Null)?;
-    let understood = params.flags & !BLOOMX_SINGLE_WRITER == 0 && params.reserved == [0; 4];
+    let understood = params.flags & !BLOOMX_SINGLE_WRITER == 0 && params.reserved == [0; 3];
     let kind =
         u8::try_from(params.kind).ok().and_then(Kind::from_code).filter(|_| understood).ok_or(Error::OutOfRange)?;
     let request = Request {
@@ -76,6 +78,7 @@ pub(super) unsafe fn plan_of(params: *const bloomx_params) -> Result<(Plan, bool
         bits: given(params.bits),
         hashes: given(params.hashes),
         seed: params.seed,
+        span: params.span,
     };
     Ok((kind::solve(&request)?, params.flags & BLOOMX_SINGLE_WRITER != 0))
 }
@@ -111,6 +114,15 @@ pub unsafe extern "C" fn bloomx_init_growing(bloom: *mut bloom, entries: u64, er
 pub unsafe extern "C" fn bloomx_init_window(bloom: *mut bloom, entries: u64, error: f64) -> c_int {
     // SAFETY: C passes pointers that are NULL or valid.
     unsafe { fill(bloom, || Filter::window(entries, error), bloom::hold) }
+}
+
+/// Makes a window that holds each key for at least `span` after its latest add, and for at most twice that.
+/// `span` has the unit of `bloomx_advance_to`, and is from 1 to 2^56 - 1. The error holds if no span brings more
+/// than `entries` distinct keys. More raise the rate, and none is lost.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_init_timed(bloom: *mut bloom, entries: u64, error: f64, span: u64) -> c_int {
+    // SAFETY: C passes pointers that are NULL or valid.
+    unsafe { fill(bloom, || Filter::timed(entries, error, span), bloom::hold) }
 }
 
 /// Fills in entries, error, bits and hashes, given two of the first three, or bits and hashes.

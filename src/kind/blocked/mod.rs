@@ -9,7 +9,7 @@ pub mod search;
 
 use core::ffi::CStr;
 
-pub use probe::{SALTS, mask};
+pub use probe::{SALTS, insert, mask};
 
 use self::model::SplitBlocks;
 use self::ready_words::ReadyWords;

@@ -8,7 +8,7 @@
 //!     the key is absent if the block lacks a bit of the mask
 //! ```
 
-use crate::array::{Blocks, Stores};
+use crate::array::{Blocks, Stores, Vector};
 use crate::hash::Hash;
 use crate::kind::Probe;
 use crate::simd::{Isa, Lanes, Shifts, opaque};
@@ -34,6 +34,11 @@ pub(super) fn two_masks<I: Isa>(isa: I, words: &[u64; 2]) -> I::TwoKeys {
     masks(isa.splat_low_halves(words), [isa.join(ones, ones), isa.join(salts, salts), isa.join(shifts, shifts)])
 }
 
+#[inline(always)]
+pub(super) fn place<'a, I: Isa, S: Copy>(isa: I, blocks: Blocks<'a, S, 1>, word: u64) -> (Vector<'a, S>, I::Lanes) {
+    (blocks.pick(word).vector(0), mask(isa, word))
+}
+
 /// Whether the block that `word` picks has all bits of its mask.
 #[inline(always)]
 pub(super) fn passes(isa: impl Isa, blocks: Blocks<'_, impl Copy, 1>, word: u64) -> bool {
@@ -46,21 +51,21 @@ pub(super) fn passes(isa: impl Isa, blocks: Blocks<'_, impl Copy, 1>, word: u64)
     mask(isa, word).without(block.load(isa)).is_zero()
 }
 
-/// Returns whether the key seemed present. `word` gives the word of a round.
+/// Returns whether the key seemed present. `place` gives the block and the mask of a round.
 ///
 /// A present key writes nothing. Otherwise the first block that lacks a bit is written last, and the key is
 /// new if that write changes it. So of several threads that add one key, only the first to finish is told
-/// that it is new.
+/// that it is new. If another writer gets there first, `is_same_key` decides, from the block and what it would have become.
 #[inline(always)]
-pub(super) fn insert(
-    isa: impl Isa,
-    blocks: Blocks<'_, impl Stores, 1>,
+pub fn insert<'a, I: Isa, S: Stores>(
+    isa: I,
     rounds: u32,
-    word: impl Fn(u32) -> u64,
+    place: impl Fn(u32) -> (Vector<'a, S>, I::Lanes),
+    is_same_key: impl Fn(Vector<'a, S>, I::Lanes) -> bool,
 ) -> bool {
     let mut round = 0;
     let (deciding, seen, mut wanted) = loop {
-        let (block, mask) = (blocks.pick(word(round)).vector(0), mask(isa, word(round)));
+        let (block, mask) = place(round);
         let seen = block.load(isa);
         round += 1;
         if !mask.without(seen).is_zero() {
@@ -71,13 +76,12 @@ pub(super) fn insert(
         }
     };
     for round in round..rounds {
-        let mask = mask(isa, word(round));
-        match blocks.pick(word(round)).vector(0) {
-            block if block == deciding => wanted = wanted.or(mask),
-            block => _ = block.set_bits(isa, block.load(isa), mask),
+        match place(round) {
+            (block, mask) if block == deciding => wanted = wanted.or(mask),
+            (block, mask) => _ = block.set_bits(isa, block.load(isa), mask),
         }
     }
-    !deciding.set_bits(isa, seen, wanted)
+    !deciding.set_bits(isa, seen, wanted) && is_same_key(deciding, seen.or(wanted))
 }
 
 impl<S: Copy> Probe<S> for Blocks<'_, S, 1> {
@@ -104,6 +108,12 @@ impl<S: Copy> Probe<S> for Blocks<'_, S, 1> {
     where
         S: Stores,
     {
-        insert(isa, self, rounds, |round| hash.word(round))
+        insert(
+            isa,
+            rounds,
+            #[inline(always)]
+            |round| place(isa, self, hash.word(round)),
+            |_, _| true,
+        )
     }
 }

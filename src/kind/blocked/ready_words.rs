@@ -1,6 +1,6 @@
 //! The probe of a batch, for one or two rounds. The word of each round is made once, when the key is hashed.
 
-use super::probe::{insert, passes, two_masks};
+use super::probe::{insert, passes, place, two_masks};
 use crate::array::{Blocks, Stores};
 use crate::hash::{Hash, Hashes};
 use crate::kind::{Add, Check, Operation, Probe};
@@ -54,7 +54,13 @@ impl<S: Copy> Probe<S> for ReadyWords<'_, S> {
     where
         S: Stores,
     {
-        insert(isa, self.0, rounds, |round| if round == 0 { hash.first } else { hash.step })
+        insert(
+            isa,
+            rounds,
+            #[inline(always)]
+            |round| place(isa, self.0, if round == 0 { hash.first } else { hash.step }),
+            |_, _| true,
+        )
     }
 
     #[inline(always)]

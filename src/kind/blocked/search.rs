@@ -15,6 +15,8 @@ pub trait Composite: Copy {
     const CONTROL_BITS: u64;
     /// The rest of the array is a multiple of this.
     const UNIT_BITS: u64;
+    /// The planner picks no fewer.
+    const FEWEST_UNITS: u64 = 1;
 
     /// How many keys the hash must keep apart.
     fn most_keys(self, entries: u64) -> u64;
@@ -28,8 +30,13 @@ pub trait Composite: Copy {
     fn size_with(self, entries: u64, error: f64, hashes: u8) -> Option<u64> {
         let (unit, textbook) = (Self::UNIT_BITS, textbook_bits(entries, error) as u64);
         let keeps_error = |units| self.rate(entries, units * unit, hashes) <= error;
-        least(Self::CONTROL_BITS / unit + 1 + textbook / unit, MOST_BITS / unit, u64::BITS, keeps_error)
-            .map(|units| units * unit)
+        least(
+            Self::CONTROL_BITS / unit + Self::FEWEST_UNITS.max(1 + textbook / unit),
+            MOST_BITS / unit,
+            u64::BITS,
+            keeps_error,
+        )
+        .map(|units| units * unit)
     }
 }
 

@@ -35,7 +35,10 @@ impl<S: Copy, const WIDTH: usize> Home<'_, S, WIDTH> {
     /// Whether a cell has the fingerprint. An overflow word can pass for a cell, unless it is 0.
     #[inline(always)]
     fn is_in<I: Isa>(self, isa: I, [left, right]: [Seen<I::Lanes, WIDTH>; 2]) -> bool {
-        let ([a, b], [c, d]) = (left.compare(isa, self.fingerprint), right.compare(isa, self.fingerprint));
+        let ([a, b], [c, d]) = (
+            left.compare(isa, !(Self::FULL - 1), self.fingerprint),
+            right.compare(isa, !(Self::FULL - 1), self.fingerprint),
+        );
         !a.or(b).or(c.or(d)).is_zero()
     }
 

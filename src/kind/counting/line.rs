@@ -81,40 +81,46 @@ impl<L: Lanes, const WIDTH: usize> Seen<L, WIDTH> {
         if side == Side::Left { every_cell } else { every_cell & ((1 << (OVERFLOW_AT / WIDTH * WIDTH)) - 1) }
     }
 
-    /// All ones in each cell with this fingerprint.
+    /// All ones in each cell whose bits under `mask` are `wanted`.
     #[inline(always)]
-    pub fn compare(self, isa: impl Isa<Lanes = L>, fingerprint: u64) -> [L; 2] {
-        let (mask, wanted) = (isa.splat_cells::<WIDTH>(!Self::COUNT_MASK), isa.splat_cells::<WIDTH>(fingerprint));
+    pub fn compare(self, isa: impl Isa<Lanes = L>, mask: u64, wanted: u64) -> [L; 2] {
+        let (mask, wanted) = (isa.splat_cells::<WIDTH>(mask), isa.splat_cells::<WIDTH>(wanted));
         [isa.equal_cells::<WIDTH>(self.0[0].and(mask), wanted), isa.equal_cells::<WIDTH>(self.0[1].and(mask), wanted)]
     }
 
     /// Like [`Seen::all_cells`], for those with this fingerprint.
     #[inline(always)]
     pub fn cells_with(self, isa: impl Isa<Lanes = L>, side: Side, fingerprint: u64) -> u64 {
-        Self::as_bits(self.compare(isa, fingerprint), Side::Left) & Self::all_cells(side)
+        self.cells_equal_to(isa, !Self::COUNT_MASK, fingerprint) & Self::all_cells(side)
     }
 
     #[inline(always)]
     pub fn free_cells(self, isa: impl Isa<Lanes = L>, side: Side) -> u64 {
-        Self::as_bits(
-            [isa.equal_cells::<WIDTH>(self.0[0], isa.splat(0)), isa.equal_cells::<WIDTH>(self.0[1], isa.splat(0))],
-            side,
-        )
+        self.cells_equal_to(isa, u64::MAX, 0) & Self::all_cells(side)
     }
 
     /// Like [`Seen::all_cells`], for those with the highest count.
     #[inline(always)]
     pub fn full_cells(self, isa: impl Isa<Lanes = L>, side: Side) -> u64 {
-        let full = isa.splat_cells::<WIDTH>(Self::COUNT_MASK);
-        Self::as_bits(
-            [isa.equal_cells::<WIDTH>(self.0[0].and(full), full), isa.equal_cells::<WIDTH>(self.0[1].and(full), full)],
-            side,
-        )
+        self.cells_equal_to(isa, Self::COUNT_MASK, Self::COUNT_MASK) & Self::all_cells(side)
     }
 
+    /// A bit for each byte of the cells whose bits under `mask` are `wanted`. Without vectors that takes
+    /// a kilobyte of code, which all callers share.
     #[inline(always)]
-    fn as_bits([low, high]: [L; 2], side: Side) -> u64 {
-        (u64::from(low.byte_signs()) | u64::from(high.byte_signs()) << 32) & Self::all_cells(side)
+    fn cells_equal_to(self, isa: impl Isa<Lanes = L>, mask: u64, wanted: u64) -> u64 {
+        #[inline(never)]
+        fn call<T>(function: impl FnOnce() -> T) -> T {
+            function()
+        }
+        let find = {
+            #[inline(always)]
+            || {
+                let [low, high] = self.compare(isa, mask, wanted);
+                u64::from(low.byte_signs()) | u64::from(high.byte_signs()) << 32
+            }
+        };
+        if isa.is_portable() { call(find) } else { find() }
     }
 
     #[inline(always)]

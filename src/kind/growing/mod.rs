@@ -68,8 +68,8 @@ impl Layout for Growing {
         all
     }
 
-    fn is_overfull(plan: &Plan, now: &Estimate) -> bool {
-        now.error > plan.error
+    fn is_overfull(parts: Parts<'_>, now: &Estimate) -> bool {
+        now.error > parts.plan.error
     }
 }
 

@@ -129,8 +129,7 @@ impl Contender for Ours {
             }
             Operation::Deserialize => done(Filter::deserialize(&self.stored)),
             Operation::View => done(View::from_bytes(&self.stored)),
-            Operation::Advance => done(self.filter.advance()),
-            Operation::Remove | Operation::CheckThenAdd | Operation::Reset => None,
+            Operation::Remove | Operation::CheckThenAdd | Operation::Reset | Operation::Advance => None,
         }
     }
 }
