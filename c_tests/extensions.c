@@ -32,7 +32,7 @@ static void planning(void) {
   REFUSED(BLOOMX_ENULL, bloomx_init(&target, NULL));
   REFUSED(BLOOMX_EUNDERSPECIFIED, bloomx_init(&target, &(struct bloomx_params){.entries = 10}));
   REFUSED(BLOOMX_ERANGE, bloomx_init(&target, &(struct bloomx_params){.kind = 5, .entries = 10, .error = 0.1}));
-  REFUSED(BLOOMX_ERANGE, bloomx_init(&target, &(struct bloomx_params){.entries = 10, .error = 0.1, .flags = 2}));
+  REFUSED(BLOOMX_ERANGE, bloomx_init(&target, &(struct bloomx_params){.entries = 10, .error = 0.1, .flags = 4}));
   REFUSED(BLOOMX_ERANGE, bloomx_init(&target, &(struct bloomx_params){.entries = 10, .error = 0.1, .reserved = {0, 1}}));
   CHECK(bloomx_plan(NULL) == BLOOMX_ENULL && bloomx_init_blocked(NULL, 10, 0.1) == BLOOMX_ENULL);
 }

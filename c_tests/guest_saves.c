@@ -90,6 +90,26 @@ static void a_cancelled_save_spoils_nothing(void) {
   }
 }
 
+static volatile int saves_in_handler;
+
+static void save_in_handler(int number) {
+  CHECK(number == SIGALRM && bloom_save(&new, "file") == 0);
+  if (++saves_in_handler < 40) ualarm(100 + 37 * saves_in_handler, 0);
+}
+
+static void a_signal_handler_may_save(int in_place) {
+  on_a_stack_of(1 << 16, NULL);
+  CHECK(bloom_save(&old, "file") == 0 && (!in_place || link("file", "link") == 0));
+  CHECK(sigaction(SIGALRM, &(struct sigaction){.sa_handler = save_in_handler}, NULL) == 0);
+  ualarm(100, 0);
+  for (size_t round = 0; saves_in_handler < 40; round++) {
+    void *volatile block = malloc(2000 + round % 5000);
+    free(block);
+    CHECK(round % 5000 || bloom_save(&new, "file") == 0);
+  }
+  CHECK(file_holds("file", 1000, 2000));
+}
+
 int main(void) {
   old = holding(BLOOMX_CLASSIC, 200000, 0, 1000), new = holding(BLOOMX_CLASSIC, 200000, 1000, 2000);
   ISOLATED(with_one_spare_descriptor());
@@ -106,7 +126,10 @@ int main(void) {
   if (has_linux_extras()) ISOLATED(in_an_append_only_folder());
 #endif
   /* Without its extras, Linux does not show a process its own `lockf` lock. */
-  for (int i = has_linux_extras() ? 0 : 2; i < 4; i++) ISOLATED(a_locked_file_keeps_its_inode(i / 2, i % 2));
+  if (has_linux_extras()) ISOLATED(a_locked_file_keeps_its_inode(0, 0));
+  /* A load ends a `lockf` lock, here as in libbloom, but not a `flock`. */
+  for (int i = 0; i < 2; i++) ISOLATED(a_locked_file_keeps_its_inode(1, i));
+  for (int i = 0; i < 2; i++) ISOLATED(a_signal_handler_may_save(i));
   for (int i = 0; i < 2; i++) ISOLATED(children_of_a_saver_block_no_save(i));
   ISOLATED(a_cancelled_save_spoils_nothing());
   return 0;

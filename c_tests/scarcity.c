@@ -81,7 +81,10 @@ static int load_through_pipe(struct bloom *filter, const struct bytes *file) {
 static void without_memory(uint32_t kind) {
   struct bloomx_params params = {.kind = kind, .entries = 1000, .error = 0.01};
   struct bloom filter = holding(kind, 600000, 0, 1000), view;
-  SURVIVES(1, bloom_save(&filter, "file"));
+  /* A signal handler may save, so a save must not call the allocator at all. */
+  allocations = 1;
+  CHECK(bloom_save(&filter, "file") == 0 && bloom_save(&filter, "file") == 0 && allocations == 1);
+  allocations = -1;
   struct bytes file = read_file("file");
   SURVIVES(1, bloom_init2(&made, 1000, 0.01));
   SURVIVES(10, bloom_load(&made, "file"));
@@ -113,6 +116,17 @@ static void a_filter_that_cannot_grow_loses_nothing(void) {
   CHECK(holds_range(&filter, 0, 5000) && bloomx_stats(&filter, &stats) == 0 && stats.error > 0.1 && stats.overfull);
   add_range(&filter, 5000, 10000);
   CHECK(holds_range(&filter, 0, 10000) && bloomx_stats(&filter, &stats) == 0 && stats.bytes > 2 * filter.bytes);
+  bloom_free(&filter);
+}
+
+static void a_counting_filter_that_cannot_grow_loses_nothing(void) {
+  struct bloom filter = holding(BLOOMX_COUNTING, 1000, 0, 0);
+  allocations = 0;
+  add_range(&filter, 0, 5000);
+  allocations = -1;
+  add_range(&filter, 5000, 10000);
+  for (uint64_t key = 0; key < 10000; key++) CHECK(bloomx_remove(&filter, &key, sizeof key) == 1);
+  CHECK(bloom_check(&filter, "key", 3) == 0);
   bloom_free(&filter);
 }
 
@@ -171,6 +185,7 @@ static void on_a_full_disk(uint32_t kind) {
 int main(void) {
   a_huge_claim_reserves_nothing();
   a_filter_that_cannot_grow_loses_nothing();
+  a_counting_filter_that_cannot_grow_loses_nothing();
   EACH_KIND(kind) {
     without_memory(kind);
     for (lacks_unnamed_files = 0; lacks_unnamed_files < 2; lacks_unnamed_files++) on_a_full_disk(kind);

@@ -101,11 +101,12 @@ int bloom_reset(struct bloom *bloom);
 
 /**
  * Writes the filter to `filename`. A regular file is replaced atomically and synced to disk.
- * Other threads may go on adding: the file holds every key added before the call.
+ * Other threads may go on adding: the file holds every key added before the call. A signal handler may call it.
  *
  * Returns 0, or 1 on failure; `errno` tells why if a system call failed.
  */
-int bloom_save(struct bloom *bloom, char *filename);
+int bloom_save(struct bloom *bloom,
+               char *filename);
 
 /**
  * Reads a filter that `bloom_save` wrote, in this library or in libbloom 2.0. Whatever the struct

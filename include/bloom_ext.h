@@ -76,6 +76,12 @@
 #define BLOOMX_SINGLE_WRITER 1
 
 /**
+ * A flag for `bloomx_open`: it neither verifies the file nor seals it. That saves two passes over a huge file,
+ * and lets damage go unnoticed.
+ */
+#define BLOOMX_NO_CHECKSUM 2
+
+/**
  * One key of a batch. `data` may be NULL if `len` is 0.
  */
 struct bloomx_key {
@@ -122,6 +128,11 @@ struct bloomx_stats {
    * 1 if nearly every key checks as present. `keys` is then only a lower bound.
    */
   uint8_t saturated;
+  /**
+   * 0 if the keys were read from bytes that no checksum vouched for: a file of libbloom's, a live file that a
+   * crash had left or that was open already, or one whose checksum was skipped. Otherwise 1.
+   */
+  uint8_t verified;
   uint64_t reserved[4];
 };
 
@@ -158,7 +169,7 @@ struct bloomx_params {
    */
   uint64_t seed;
   /**
-   * 0 or BLOOMX_SINGLE_WRITER.
+   * 0, or any of the flags above.
    */
   uint32_t flags;
   /**
@@ -416,6 +427,14 @@ int bloomx_view(struct bloom *bloom,
                 size_t len);
 
 /**
+ * Like `bloomx_view`, but it checks only the header and the length, so it takes the same short time at any size.
+ * It is for bytes that the caller has verified. Damaged ones can give wrong answers, but never a crash.
+ */
+int bloomx_view_unverified(struct bloom *bloom,
+                           const void *buffer,
+                           size_t len);
+
+/**
  * Verifies and maps a file, read-only. On Linux and Windows all processes that map it share its pages;
  * elsewhere each gets a copy. `bloom_save` to the same name does not disturb them, and on Windows
  * fails with EBUSY. If another program cuts the file short, a check raises SIGBUS.
@@ -424,12 +443,15 @@ int bloomx_map(struct bloom *bloom,
                const char *filename);
 
 /**
- * Opens a writable blocked or counting filter that lives in its file. With `params`, the file is made
- * if there is none, and must have those parameters if there is; with NULL it must exist. All processes
- * see each add at once, and no kill loses a finished one.
+ * Opens a writable filter that lives in its file: a blocked or counting one, or a window. All processes see each
+ * add at once, and no kill loses a finished one. The first to open the file verifies it, and the last
+ * `bloom_free` gives it a checksum again.
  *
- * A live file has no checksum. `bloom_save` to another name makes a snapshot that has one. Opening a
- * snapshot verifies it, and makes it live. A save onto a file that is open live fails with EBUSY.
+ * With `params`, the file is made if there is none, and must have those parameters if there is. With NULL,
+ * or with `params` that give only flags, it must exist.
+ *
+ * It fails with EBUSY while a verified `bloomx_map` has the file, and on a network file system while the file
+ * is open already. A save onto a file that is open fails with EBUSY too.
  */
 int bloomx_open(struct bloom *bloom,
                 const char *filename,

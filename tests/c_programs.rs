@@ -28,7 +28,7 @@ macro_rules! programs {
 
 programs! {
     compatible, extensions, faults, own_names, threads if true;
-    crash, guest, guest_extensions, guest_saves, live, no_system_call, overlap, overlap_counts, overlap_windows, scarcity if !is_for("windows");
+    crash, guest, guest_extensions, guest_saves, live, live_files, no_system_call, overlap, overlap_counts, overlap_windows, scarcity if !is_for("windows");
     windows if is_for("windows");
 }
 

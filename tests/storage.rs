@@ -211,3 +211,52 @@ fn a_filter_over_2_gib_makes_the_round_trip() {
         assert!(holds_all(&common::map(&path).unwrap(), 0..1_000_000));
     }
 }
+
+#[test]
+fn an_unverified_view_checks_the_header_and_is_safe_on_any_array() {
+    let mut random = fastrand::Rng::with_seed(22);
+    for kind in common::ALL_KINDS {
+        let mut bytes = stored(&holding(kind, 1000, 0.01, 0..1000));
+        let view = View::from_bytes_unverified(&bytes).unwrap();
+        assert!(holds_all(&view, 0..1000) && !view.stats().verified);
+        drop(view);
+        assert_eq!(View::from_bytes_unverified(&bytes[..bytes.len() - 1]).err(), Some(Error::Truncated));
+        for _ in 0..20 {
+            random.fill(&mut bytes[128..]);
+            let view = View::from_bytes_unverified(&bytes).unwrap();
+            assert!(
+                view.check_all(0..200_u64).eq((0..200_u64).map(|key| view.check(key))) && view.stats().error <= 1.0
+            );
+        }
+        bytes[0] ^= 1;
+        assert_eq!(View::from_bytes_unverified(&bytes).err(), Some(Error::NotAFilter));
+    }
+}
+
+#[test]
+fn a_small_file_cannot_make_a_growing_filter_huge() {
+    let mut file = stored(&holding(Kind::Growing, 1000, 0.01, 0..10));
+    // The generation's number, its capacity and its keys.
+    file[136..160].copy_from_slice([1 << 20, 1 << 29, 1_u64 << 29].map(u64::to_le_bytes).as_flattened());
+    let checksum = common::page::crc(&[&file[..120], &file[128..]].concat()) as u32;
+    file[120..124].copy_from_slice(&checksum.to_le_bytes());
+    let filter = Filter::deserialize(&file).unwrap();
+    filter.add_all(0..1000_u64);
+    assert!(holds_all(&filter, 0..1000) && filter.serialized_len() < 200 * file.len());
+}
+
+#[test]
+#[allow(unsafe_code)]
+fn a_file_that_version_2_left_live_opens_and_is_sealed() {
+    let folder = tempfile::tempdir().unwrap();
+    // Windows needs a prefix for so long a path.
+    let path = folder.path().join("a".repeat(150)).join("b".repeat(150));
+    std::fs::create_dir(path.parent().unwrap()).unwrap();
+    std::fs::copy(common::in_project("tests/data/v2-live.bloom"), &path).unwrap();
+    // SAFETY: nothing else writes to the file.
+    let live = unsafe { Filter::open(&path, None) }.unwrap();
+    assert!(holds_all(&live, 0..100) && !live.stats().verified);
+    drop(live);
+    let loaded = Filter::load(&path).unwrap();
+    assert!(holds_all(&loaded, 0..100) && loaded.stats().verified && loaded.save(&path).is_ok());
+}

@@ -34,6 +34,8 @@ pub struct Memory<'a, A = ReadOnly> {
     frame_len: usize,
     owner: Owner,
     sharing: Sharing,
+    /// False if the contents were read from bytes that no checksum vouched for.
+    verified: bool,
     access: PhantomData<(&'a u8, A)>,
 }
 
@@ -48,12 +50,21 @@ impl<'a, A> Memory<'a, A> {
     /// [`Writable`]. No Rust reference relies on the array not changing. `owner` tells where it came from.
     #[inline(always)]
     pub unsafe fn from_raw(start: NonNull<u8>, len: usize, frame_len: usize, owner: Owner, sharing: Sharing) -> Self {
-        Self { start, len, frame_len, owner, sharing, access: PhantomData }
+        Self { start, len, frame_len, owner, sharing, verified: true, access: PhantomData }
     }
 
     #[inline(always)]
     pub fn start(&self) -> NonNull<u8> {
         self.start
+    }
+
+    pub fn is_verified(&self) -> bool {
+        self.verified
+    }
+
+    pub fn with_verified(mut self, verified: bool) -> Self {
+        self.verified = verified;
+        self
     }
 
     #[cfg(feature = "capi")]
@@ -74,6 +85,12 @@ impl<'a, A> Memory<'a, A> {
         unsafe { Frame::new(self.start, self.frame_len, false, self.owner == Owner::FramedHeap) }
     }
 
+    #[cfg(hosted)]
+    pub fn header(&self) -> Array<'_> {
+        // SAFETY: whoever called `from_raw` has vouched for that many bytes before the array.
+        Array { start: unsafe { self.start.sub(self.frame_len) }, len: self.frame_len, stores: PhantomData }
+    }
+
     #[inline(always)]
     pub fn array(&self) -> Array<'_> {
         Array { start: self.start, len: self.len, stores: PhantomData }
@@ -86,12 +103,12 @@ impl<'a> Memory<'a, Writable> {
     pub fn of_heap(array: Heap, header: &[u8]) -> Self {
         let (len, owner) = (array.len(), if array.is_framed() { Owner::FramedHeap } else { Owner::Heap });
         let (start, frame_len) = array.finish(header);
-        Self { start, len, frame_len, owner, sharing: Sharing::Threads, access: PhantomData }
+        Self { start, len, frame_len, owner, sharing: Sharing::Threads, verified: true, access: PhantomData }
     }
 
     pub fn into_read_only(self) -> Memory<'a> {
-        let Self { start, len, frame_len, owner, sharing, .. } = *ManuallyDrop::new(self);
-        Memory { start, len, frame_len, owner, sharing, access: PhantomData }
+        let Self { start, len, frame_len, owner, sharing, verified, .. } = *ManuallyDrop::new(self);
+        Memory { start, len, frame_len, owner, sharing, verified, access: PhantomData }
     }
 
     #[inline(always)]
@@ -148,7 +165,7 @@ impl<'a> Memory<'a> {
     pub fn borrow(bytes: &'a [u8], header_len: usize) -> Self {
         let Array { start, len, .. } = Array::from(bytes).part(header_len, usize::MAX);
         let (frame_len, owner) = (bytes.len() - len, Owner::Caller);
-        Self { start, len, frame_len, owner, sharing: Sharing::Processes, access: PhantomData }
+        Self { start, len, frame_len, owner, sharing: Sharing::Processes, verified: true, access: PhantomData }
     }
 }
 

@@ -39,8 +39,13 @@ impl<'a> Answers<'a> {
         Self(unsafe { &mut *(&raw mut *places as *mut [MaybeUninit<bool>]) })
     }
 
-    /// Gives the next `count` places, up to 64, the bits of `found` from the lowest on.
     #[inline(always)]
+    pub fn put_one(&mut self, present: bool) {
+        self.0.split_off_first_mut().map(|place| place.write(present));
+    }
+
+    /// Gives the next `count` places, up to 64, the bits of `found` from the lowest on.
+    #[inline(never)]
     pub fn put(&mut self, found: u64, count: usize) {
         static EIGHTS: [[MaybeUninit<bool>; 8]; 256] = {
             let (mut table, mut bit) = ([[MaybeUninit::new(false); 8]; 256], 0);

@@ -74,5 +74,5 @@ fn in_the_ring<L: Layout, S: Copy>(
 #[inline(always)]
 fn in_a_loop(keys: &Keys<'_>, answers: &mut Answers<'_>, one: impl Fn(&[u8]) -> i32) -> usize {
     let found = (0..keys.count()).map(|place| one(keys.get(place)) != 0);
-    found.inspect(|&present| answers.put(present.into(), 1)).map(usize::from).sum()
+    found.inspect(|&present| answers.put_one(present)).map(usize::from).sum()
 }

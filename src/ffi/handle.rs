@@ -51,6 +51,10 @@ const _: () = {
     assert!(offset_of!(bloom, bpe) == 48 && offset_of!(bloom, bf) == 56);
 };
 
+/// The byte of padding after `minor` has this value in a filter that no checksum vouched for.
+const UNVERIFIED: u8 = 0xa5;
+const UNVERIFIED_AT: usize = offset_of!(bloom, minor) + 1;
+
 /// Tells the calls that write from those that only read.
 pub trait Access {
     const WRITES: bool;
@@ -73,6 +77,17 @@ pub type Lent<'a, A> = ManuallyDrop<Filter<'a, A>>;
 pub unsafe fn to_read<'a>(handle: *const bloom) -> Result<Lent<'a, ReadOnly>, Error> {
     // SAFETY: this function has the requirements of that one.
     unsafe { lend_any(handle) }
+}
+
+/// Like [`to_read`], and the filter also knows whether it was verified.
+///
+/// # Safety
+/// As for [`to_read`].
+pub unsafe fn to_inspect<'a>(handle: *const bloom) -> Result<Lent<'a, ReadOnly>, Error> {
+    // SAFETY: this function has the requirements of that one, which refuses NULL.
+    let (Filter { plan, memory }, verified) =
+        unsafe { (ManuallyDrop::into_inner(to_read(handle)?), (*handle).is_verified()) };
+    Ok(ManuallyDrop::new(Filter { plan, memory: memory.with_verified(verified) }))
 }
 
 /// # Safety
@@ -135,6 +150,18 @@ impl bloom {
         [self.major, self.minor] = plan.libbloom_version;
         self.ready = Tag::new(plan.kind, plan.version, flags | borrowed).0;
         self.bf = memory.start().as_ptr();
+        // SAFETY: the byte is padding inside the struct.
+        unsafe {
+            NonNull::from(self).byte_add(UNVERIFIED_AT).cast().write(if memory.is_verified() { 0 } else { UNVERIFIED })
+        }
+    }
+
+    /// Only two calls ask, so [`bloom::lend`] leaves this out.
+    pub(super) fn is_verified(&self) -> bool {
+        // SAFETY: the four bytes from `ready` on lie in the struct. The load is in assembly, so they need not be initialised.
+        let word =
+            unsafe { shared::load_lane(NonNull::from(self).byte_add(offset_of!(Self, ready)).cast().as_ptr(), 0) };
+        word.to_le_bytes()[3] != UNVERIFIED
     }
 
     /// A program may point a classic filter's `bf` at memory that it shares with other processes. So an array

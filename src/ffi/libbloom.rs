@@ -97,7 +97,7 @@ pub unsafe extern "C" fn bloom_reset(bloom: *mut bloom) -> c_int {
 }
 
 /// Writes the filter to `filename`. A regular file is replaced atomically and synced to disk.
-/// Other threads may go on adding: the file holds every key added before the call.
+/// Other threads may go on adding: the file holds every key added before the call. A signal handler may call it.
 ///
 /// Returns 0, or 1 on failure; `errno` tells why if a system call failed.
 #[unsafe(no_mangle)]

@@ -49,4 +49,13 @@ impl<'a> View<'a> {
     pub fn from_bytes(bytes: &'a [u8]) -> Result<Self, Error> {
         storage::view(bytes).map(Self::from_parts)
     }
+
+    /// Like [`View::from_bytes`], but it checks only the header and the length, so it takes the same short time at
+    /// any size. It is for bytes that the caller has verified. Damaged ones can give wrong answers.
+    ///
+    /// # Errors
+    /// As for [`Filter::deserialize`].
+    pub fn from_bytes_unverified(bytes: &'a [u8]) -> Result<Self, Error> {
+        storage::view_unverified(bytes).map(Self::from_parts)
+    }
 }

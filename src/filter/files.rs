@@ -37,9 +37,10 @@ impl Filter<'static> {
         storage::load(&c_path(path.as_ref())?).map(Self::from_parts).map_err(|(error, _)| error)
     }
 
-    /// A writable blocked or counting filter that lives in the file at `path`. With a plan, the file is
+    /// A blocked or counting filter, or a window, that lives in the file at `path`. With a plan, the file is
     /// made if there is none, and must have that plan if there is. All processes that open it see
-    /// each add at once, and no kill loses a finished one. A live file has no checksum.
+    /// each add at once, and no kill loses a finished one. The first to open it verifies it, and the last
+    /// to drop it gives it a checksum again.
     ///
     /// # Safety
     /// While the filter lives, nothing but this library may write to the file or cut it short.
@@ -49,7 +50,21 @@ impl Filter<'static> {
     #[allow(unsafe_code)]
     pub unsafe fn open(path: impl AsRef<Path>, plan: Option<&Plan>) -> Result<Self, Error> {
         // SAFETY: the caller keeps other writers away from the file.
-        unsafe { storage::open(&c_path(path.as_ref())?, plan) }.map(Self::from_parts)
+        unsafe { storage::open(&c_path(path.as_ref())?, plan, true) }.map(Self::from_parts)
+    }
+
+    /// Like [`Filter::open`], but it neither verifies the file nor seals it. That saves two passes over a
+    /// huge file, and lets damage go unnoticed.
+    ///
+    /// # Safety
+    /// As for [`Filter::open`].
+    ///
+    /// # Errors
+    /// As for [`Filter::open`].
+    #[allow(unsafe_code)]
+    pub unsafe fn open_without_checksum(path: impl AsRef<Path>, plan: Option<&Plan>) -> Result<Self, Error> {
+        // SAFETY: the caller keeps other writers away from the file.
+        unsafe { storage::open(&c_path(path.as_ref())?, plan, false) }.map(Self::from_parts)
     }
 }
 

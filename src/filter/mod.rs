@@ -176,7 +176,8 @@ impl<'a, A> Filter<'a, A> {
     /// # Errors
     /// [`Error::NoMemory`].
     pub fn try_clone(&self) -> Result<Filter<'static>, Error> {
-        storage::copy(self.parts()).map(Filter::from_parts)
+        storage::copy(self.parts())
+            .map(|(plan, memory)| Filter { plan, memory: memory.with_verified(self.memory.is_verified()) })
     }
 
     #[inline(always)]

@@ -27,6 +27,9 @@ pub struct Stats {
     pub overfull: bool,
     /// Whether nearly every key checks as present. `keys` is then only a lower bound.
     pub saturated: bool,
+    /// False if the keys were read from bytes that no checksum vouched for: a file of libbloom's, a live file that a
+    /// crash had left or that was open already, or one whose checksum was skipped.
+    pub verified: bool,
 }
 
 impl<A> Filter<'_, A> {
@@ -46,6 +49,14 @@ impl<A> Filter<'_, A> {
         let overfull =
             now.error > CLEAR_MISS * self.plan.error || with_layout!(self.plan, |L| L::is_overfull(self.parts(), &now));
         let Estimate { fill, keys, error } = now;
-        Stats { bytes: self.chunks().bytes(), fill, keys, error, overfull, saturated: error >= SATURATED_RATE }
+        Stats {
+            bytes: self.chunks().bytes(),
+            fill,
+            keys,
+            error,
+            overfull,
+            verified: self.memory.is_verified(),
+            saturated: error >= SATURATED_RATE,
+        }
     }
 }

@@ -53,14 +53,19 @@ impl Header {
         classic::Header::read_from_prefix(&self.buffer).map_err(|_| Error::Truncated)?.0.plan(self.len)
     }
 
-    pub fn live(plan: &Plan) -> Self {
-        let mut header = Self::of(plan);
-        header.put_seal(Seal::LIVE);
-        header
+    /// The old checksum stays as the first epoch, so that a reader can tell this life of the file from an earlier one.
+    pub fn brought_to_life(mut self) -> Self {
+        self.put_seal(Seal { tag: Seal::LIVE, ..self.seal() });
+        self
     }
 
     pub fn is_live(&self) -> bool {
-        !self.is_classic() && self.seal().tag == Seal::LIVE.tag
+        !self.is_classic() && self.seal().tag == Seal::LIVE
+    }
+
+    pub fn has_checksum(&self) -> bool {
+        let has_tag = [self.seal(), self.seal().swapped()].iter().any(|seal| seal.tag == Seal::TAG);
+        if self.is_classic() { has_tag } else { !self.is_live() }
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -94,8 +99,7 @@ impl Header {
     /// libbloom itself, which has a pointer in place of the seal.
     #[inline(never)]
     pub fn expected_checksum(&self) -> Option<Crc> {
-        let has_tag = [self.seal(), self.seal().swapped()].iter().any(|seal| seal.tag == Seal::TAG);
-        (if self.is_classic() { has_tag } else { !self.is_live() }).then(|| self.start_checksum())
+        self.has_checksum().then(|| self.start_checksum())
     }
 
     pub(super) fn start_checksum(&self) -> Crc {

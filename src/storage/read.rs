@@ -9,7 +9,6 @@ use crate::array::{Array, Heap, Memory, ReadOnly, Writable};
 use crate::kind::{Layout, with_layout};
 use crate::plan::Version;
 use crate::simd::Crc;
-use crate::sys::Buffer;
 use crate::{Error, Plan};
 
 /// Where a stored filter comes from.
@@ -79,19 +78,22 @@ pub fn read_array<S: Source>(
         verify(header, checksum, source)?;
     }
     check_form(&plan, (&*array.bytes()).into())?;
-    Ok((plan, into_memory(&plan, array)))
+    Ok((plan, into_memory(&plan, array).with_verified(header.has_checksum())))
 }
 
-/// Reads the array only to verify it.
-pub fn verify_array<S: Source>(source: &mut S, plan: &Plan, header: &Header) -> Result<(), S::Error> {
-    let Some(mut checksum) = header.expected_checksum() else { return Ok(()) };
-    let mut buffer = Buffer::zeroed(PIECE_BYTES)?;
+/// Reads the array only for its checksum.
+#[cfg(hosted)]
+pub fn checksum_of<S: Source>(source: &mut S, plan: &Plan, header: &Header) -> Result<Crc, S::Error> {
+    let (mut checksum, mut buffer) =
+        (header.start_checksum(), crate::sys::Buffer::zeroed(plan.bytes.min(PIECE_BYTES))?);
     for done in (0..plan.bytes).step_by(PIECE_BYTES) {
         let piece = buffer.get_mut(..PIECE_BYTES.min(plan.bytes - done)).unwrap_or_default();
-        fill(source, piece)?;
+        if fill(source, piece)? < piece.len() {
+            return Err(Error::Truncated.into());
+        }
         checksum.update(piece);
     }
-    verify(header, checksum, source)
+    Ok(checksum)
 }
 
 pub fn check_form(plan: &Plan, array: Array<'_>) -> Result<(), Error> {
@@ -108,7 +110,18 @@ pub fn view(stored: &[u8]) -> Result<Stored<'_, ReadOnly>, Error> {
         verify(&header, checksum, &mut rest)?;
     }
     check_form(&plan, array.into())?;
-    Ok((plan, Memory::borrow(stored.get(..header.len + plan.bytes).ok_or(Error::Truncated)?, header.len)))
+    borrow(stored, plan, &header, header.has_checksum())
+}
+
+/// Like [`view`], but it reads only the header.
+pub fn view_unverified(stored: &[u8]) -> Result<Stored<'_, ReadOnly>, Error> {
+    let (plan, header) = read_header(&mut &*stored)?;
+    borrow(stored, plan, &header, false)
+}
+
+fn borrow<'a>(stored: &'a [u8], plan: Plan, header: &Header, verified: bool) -> Result<Stored<'a, ReadOnly>, Error> {
+    let bytes = stored.get(..header.len + plan.bytes).ok_or(Error::Truncated)?;
+    Ok((plan, Memory::borrow(bytes, header.len).with_verified(verified)))
 }
 
 /// Also refuses a header that claims more than the source has left.
@@ -136,6 +149,9 @@ pub fn read_header<S: Source>(source: &mut S) -> Result<(Plan, Header), S::Error
     } else {
         return Err(Error::NotAFilter.into());
     };
+    if header.is_live() && with_layout!(plan, |L| L::GROWS) {
+        return Err(Error::Damaged.into());
+    }
     if source.remaining().is_some_and(|remaining| remaining < plan.bytes as u64) {
         return Err(Error::Truncated.into());
     }

@@ -1,13 +1,15 @@
 //! Saving to a path, so that a crash leaves the old filter or the new one.
 //!
-//! One descriptor is enough, as a program may have no more to spare.
+//! One descriptor is enough, as a program may have no more to spare. A signal handler may save: nothing here calls
+//! `malloc`, and signals wait while this thread holds a lock, so that no handler waits for its own thread.
 
 use core::ffi::CStr;
 
 use super::Encoder;
+use super::read::read_header;
 use crate::Error;
 use crate::kind::Parts;
-use crate::sys::{Draft, EXISTS, FAULTS, File, NOT_FOUND, SignalsHeld, Target, Uncancellable};
+use crate::sys::{BUSY, Draft, EXISTS, FAULTS, File, NOT_FOUND, SignalsHeld, Target, Uncancellable};
 
 #[cold]
 pub fn save(parts: Parts<'_>, path: &CStr) -> Result<(), Error> {
@@ -21,12 +23,13 @@ pub fn save(parts: Parts<'_>, path: &CStr) -> Result<(), Error> {
     // Opening first leaves the permission check to the kernel: a rename would replace a read-only file.
     match File::open_to_write(path, false) {
         // A rename would part the filter from the file's other names, and from its locks.
-        Ok(old) if old.has_other_names() || old.is_locked() => return overwrite(old, contents),
-        Ok(old) => old.unless_live(|| Ok(()))?,
+        Ok(old) if old.has_other_names() || old.is_locked() => return overwrite(old, path, contents),
+        Ok(old) if old.is_open_live() => return Err(BUSY),
+        Ok(_) => {}
         Err(NOT_FOUND) => {}
         Err(error) => return Err(error),
     }
-    if replace(path, contents)? { Ok(()) } else { overwrite(File::open_to_write(path, true)?, contents) }
+    if replace(path, contents)? { Ok(()) } else { overwrite(File::open_to_write(path, true)?, path, contents) }
 }
 
 /// Makes a file of `len` bytes, all zeros after `header`. It appears whole, and never in the place of
@@ -58,7 +61,10 @@ fn replace(path: &CStr, contents: &mut Encoder<'_>) -> Result<bool, Error> {
         // A filter may have been opened live meanwhile. Without a second descriptor that goes unseen.
         let publish = || unless_barred(draft.publish());
         let published = match File::open_to_write(path, false) {
-            Ok(old) => old.unless_live(publish),
+            Ok(old) => {
+                let _signals = SignalsHeld::begin();
+                old.unless_live(publish)
+            }
             Err(_) => publish(),
         };
         if published?.is_some() {
@@ -78,9 +84,12 @@ fn unless_barred<T>(result: Result<T, Error>) -> Result<Option<T>, Error> {
 
 /// The header is blank on disk from before the first byte changes until after the last, so this
 /// library and libbloom both refuse a torn file.
-fn overwrite(mut file: File, contents: &mut Encoder<'_>) -> Result<(), Error> {
-    file.write_locked(|file| {
-        let _signals = SignalsHeld::begin();
+fn overwrite(mut file: File, path: &CStr, contents: &mut Encoder<'_>) -> Result<(), Error> {
+    let _signals = SignalsHeld::begin();
+    file.write_locked(|file, is_certainly_closed| {
+        if !is_certainly_closed && is_marked_live(path) {
+            return Err(BUSY);
+        }
         let old_len = file.len_now()?;
         let written = file.reserve(contents.stored_len()).and_then(|()| write(file, contents, File::sync));
         // After a failure, this gives back the space that was claimed.
@@ -102,4 +111,9 @@ fn write(file: &mut File, contents: &mut Encoder<'_>, barrier: fn(&File) -> Resu
     barrier(file)?;
     file.seek(0)?;
     file.write_all(contents.header.bytes())
+}
+
+/// Whether the header of the file at `path` says that it is live.
+fn is_marked_live(path: &CStr) -> bool {
+    File::open_regular(path).and_then(|mut file| read_header(&mut file)).is_ok_and(|(_, header)| header.is_live())
 }

@@ -16,7 +16,7 @@ impl Seal {
     /// Bits 48 to 55 of a user address are 0, so the pointer that libbloom has there never looks like this.
     pub const TAG: [u8; 4] = *b"CRC1";
     /// Marks a file that is written live, and so has no checksum.
-    pub const LIVE: Self = Self { checksum: U32::ZERO, tag: *b"LIVE" };
+    pub const LIVE: [u8; 4] = *b"LIVE";
 
     pub fn new(Crc(checksum): Crc) -> Self {
         Self { checksum: checksum.into(), tag: Self::TAG }

@@ -24,6 +24,8 @@ pub use bare::*;
 pub use buffer::Buffer;
 #[cfg(hosted)]
 pub use c_library::*;
+#[cfg(hosted)]
+pub use path::Closing;
 #[cfg(not(target_has_atomic = "64"))]
 pub use portable_atomic as atomic;
 #[cfg(unix)]

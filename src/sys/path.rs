@@ -1,4 +1,4 @@
-//! Paths. They lie on the heap, since each may take 4 KB.
+//! Paths.
 
 use core::ffi::CStr;
 
@@ -7,6 +7,18 @@ use super::{Buffer, EXISTS, SEPARATORS, this_process};
 use crate::Error;
 
 pub struct Path(Buffer);
+
+/// What to do with a file's path once its mapping has ended.
+pub struct Closing {
+    pub path: Path,
+    pub then: fn(&CStr),
+}
+
+impl Closing {
+    pub(super) fn run(self) {
+        (self.then)(self.path.text());
+    }
+}
 
 impl Path {
     #[inline(never)]

@@ -5,7 +5,7 @@ use core::ptr::{self, NonNull};
 
 use super::{bytes, fill, status};
 use crate::Error;
-use crate::ffi::handle::{bloom, to_read, to_write};
+use crate::ffi::handle::{bloom, to_inspect, to_read, to_write};
 use crate::ffi::one_key;
 
 /// A filter as it stands now.
@@ -30,6 +30,9 @@ pub struct bloomx_stats {
     pub overfull: u8,
     /// 1 if nearly every key checks as present. `keys` is then only a lower bound.
     pub saturated: u8,
+    /// 0 if the keys were read from bytes that no checksum vouched for: a file of libbloom's, a live file that a
+    /// crash had left or that was open already, or one whose checksum was skipped. Otherwise 1.
+    pub verified: u8,
     pub reserved: [u64; 4],
 }
 
@@ -83,7 +86,7 @@ pub unsafe extern "C" fn bloomx_copy(dest: *mut bloom, src: *const bloom) -> c_i
         if ptr::eq(dest, src) {
             return status(|| to_write(src).map(|_| 0));
         }
-        fill(dest, || to_read(src)?.try_clone(), bloom::hold)
+        fill(dest, || to_inspect(src)?.try_clone(), bloom::hold)
     }
 }
 
@@ -100,7 +103,7 @@ pub unsafe extern "C" fn bloomx_intersect(dest: *mut bloom, src: *const bloom) -
 pub unsafe extern "C" fn bloomx_stats(bloom: *const bloom, stats: *mut bloomx_stats) -> c_int {
     status(|| {
         // SAFETY: C passes pointers that are NULL or valid.
-        let filter = unsafe { to_read(bloom) }?;
+        let filter = unsafe { to_inspect(bloom) }?;
         let stats = NonNull::new(stats).ok_or(Error::Null)?;
         let (plan, now) = (filter.plan, filter.stats());
         let filled = bloomx_stats {
@@ -112,6 +115,7 @@ pub unsafe extern "C" fn bloomx_stats(bloom: *const bloom, stats: *mut bloomx_st
             error: now.error,
             overfull: now.overfull.into(),
             saturated: now.saturated.into(),
+            verified: now.verified.into(),
             reserved: [0; 4],
         };
         // SAFETY: C passes pointers that are NULL or valid.

@@ -31,6 +31,10 @@ const _: () = assert!(
 /// A flag: the filter starts with the promise of `bloomx_set_single_writer`.
 pub const BLOOMX_SINGLE_WRITER: u32 = 1;
 
+/// A flag for `bloomx_open`: it neither verifies the file nor seals it. That saves two passes over a huge file,
+/// and lets damage go unnoticed.
+pub const BLOOMX_NO_CHECKSUM: u32 = 2;
+
 /// What is known about a filter to be made. Start from all zeros: 0 means "default" or "work it out".
 #[repr(C)]
 pub struct bloomx_params {
@@ -50,7 +54,7 @@ pub struct bloomx_params {
     /// and none is weak. The hash is not cryptographic: a secret seed is no proof against an
     /// attacker, and a stored filter reveals it.
     pub seed: u64,
-    /// 0 or BLOOMX_SINGLE_WRITER.
+    /// 0, or any of the flags above.
     pub flags: u32,
     /// Makes a window a timed one: see `bloomx_init_timed`. It is 0 for any other filter.
     pub span: u64,
@@ -68,7 +72,7 @@ pub(super) unsafe fn plan_of(params: *const bloomx_params) -> Result<(Plan, bool
     }
     // SAFETY: the pointer is NULL or valid.
     let params = unsafe { params.as_ref() }.ok_or(Error::Null)?;
-    let understood = params.flags & !BLOOMX_SINGLE_WRITER == 0 && params.reserved == [0; 3];
+    let understood = params.flags & !(BLOOMX_SINGLE_WRITER | BLOOMX_NO_CHECKSUM) == 0 && params.reserved == [0; 3];
     let kind =
         u8::try_from(params.kind).ok().and_then(Kind::from_code).filter(|_| understood).ok_or(Error::OutOfRange)?;
     let request = Request {

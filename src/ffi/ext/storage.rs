@@ -2,7 +2,7 @@
 
 use core::ffi::{c_char, c_int, c_void};
 
-use super::init::{bloomx_params, plan_of};
+use super::init::{BLOOMX_NO_CHECKSUM, bloomx_params, plan_of};
 use super::{bytes, fill, start_of, status};
 use crate::ffi::file_name;
 use crate::ffi::handle::{bloom, to_read, to_write};
@@ -65,6 +65,14 @@ pub unsafe extern "C" fn bloomx_view(bloom: *mut bloom, buffer: *const c_void, l
     unsafe { fill(bloom, || View::from_bytes(bytes(buffer, len)?), bloom::hold_view) }
 }
 
+/// Like `bloomx_view`, but it checks only the header and the length, so it takes the same short time at any size.
+/// It is for bytes that the caller has verified. Damaged ones can give wrong answers, but never a crash.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_view_unverified(bloom: *mut bloom, buffer: *const c_void, len: usize) -> c_int {
+    // SAFETY: C passes pointers that are NULL or valid.
+    unsafe { fill(bloom, || View::from_bytes_unverified(bytes(buffer, len)?), bloom::hold_view) }
+}
+
 /// Verifies and maps a file, read-only. On Linux and Windows all processes that map it share its pages;
 /// elsewhere each gets a copy. `bloom_save` to the same name does not disturb them, and on Windows
 /// fails with EBUSY. If another program cuts the file short, a check raises SIGBUS.
@@ -74,12 +82,15 @@ pub unsafe extern "C" fn bloomx_map(bloom: *mut bloom, filename: *const c_char) 
     unsafe { fill(bloom, || storage::map(file_name(filename)?).map(View::from_parts), bloom::hold_view) }
 }
 
-/// Opens a writable blocked or counting filter that lives in its file. With `params`, the file is made
-/// if there is none, and must have those parameters if there is; with NULL it must exist. All processes
-/// see each add at once, and no kill loses a finished one.
+/// Opens a writable filter that lives in its file: a blocked or counting one, or a window. All processes see each
+/// add at once, and no kill loses a finished one. The first to open the file verifies it, and the last
+/// `bloom_free` gives it a checksum again.
 ///
-/// A live file has no checksum. `bloom_save` to another name makes a snapshot that has one. Opening a
-/// snapshot verifies it, and makes it live. A save onto a file that is open live fails with EBUSY.
+/// With `params`, the file is made if there is none, and must have those parameters if there is. With NULL,
+/// or with `params` that give only flags, it must exist.
+///
+/// It fails with EBUSY while a verified `bloomx_map` has the file, and on a network file system while the file
+/// is open already. A save onto a file that is open fails with EBUSY too.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_open(
     bloom: *mut bloom,
@@ -90,8 +101,12 @@ pub unsafe extern "C" fn bloomx_open(
     unsafe {
         let open = || {
             let path = file_name(filename)?;
-            let plan = if params.is_null() { None } else { Some(plan_of(params)?.0) };
-            storage::open(path, plan.as_ref()).map(Filter::from_parts)
+            let plan = match (!params.is_null()).then(|| plan_of(params)) {
+                Some(Err(Error::Underspecified)) if (*params).entries == 0 && (*params).bits == 0 => None,
+                planned => planned.transpose()?.map(|(plan, _)| plan),
+            };
+            let checksums = params.as_ref().is_none_or(|params| params.flags & BLOOMX_NO_CHECKSUM == 0);
+            storage::open(path, plan.as_ref(), checksums).map(Filter::from_parts)
         };
         fill(bloom, open, bloom::hold)
     }

@@ -164,13 +164,19 @@ impl<S: Stores> Generations<'_, S> {
         if chunks.flat_map(within).next() != Some(full) {
             return;
         }
-        let so_far =
-            chunks.flat_map(within).fold(0_u64, |sum, generation| sum.saturating_add(generation.line.word(CAPACITY)));
+        // A stored line can claim any capacity, and a header any error. No honest generation has more keys than
+        // bits, or takes four times the bits a key of the first.
+        let bits_of = |generation: Generation<'_, S>| 8 * generation.blocks.array().len() as u64;
+        let (so_far, most_bits_a_key) = chunks.flat_map(within).fold((0_u64, 0), |(sum, _), generation| {
+            let capacity = generation.line.word(CAPACITY).min(bits_of(generation));
+            (sum.saturating_add(capacity), 4 * bits_of(generation).div_ceil(capacity.max(FIRST_CAPACITY)))
+        });
         let make = || {
             let (number, capacity) =
                 (full.line.word(NUMBER).saturating_add(1), next_capacity(so_far.max(FIRST_CAPACITY)));
             let (bits, _) =
                 GEOMETRY.size_for(capacity, error_of_generation(self.error, number), Some(8 * rounds as u8))?;
+            let bits = bits.min(capacity.saturating_mul(most_bits_a_key.max(16)) / 512 * 512);
             let mut annex = Heap::zeroed(usize::try_from(bits / 8).map_err(|_| Error::TooLarge)? + LINE_BYTES, true)?;
             let line = [bits / 8, number, capacity].map(u64::to_le_bytes);
             annex.bytes().iter_mut().zip(line.as_flattened()).for_each(|(to, from)| *to = *from);

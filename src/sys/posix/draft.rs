@@ -1,11 +1,11 @@
-//! A new file that takes an old one's place, with its mode, owner and attributes.
+//! A new file that takes an old one's place, with its mode and attributes.
 //!
 //! The usual crates for this allocate, and a failed allocation in Rust aborts the process.
 
-use rustix::fs::{self, CWD, Gid, Mode, Uid};
+use rustix::fs::{self, CWD, FlockOperation, Mode};
 
 use super::target::{Target, status_of};
-use super::{File, call, extras};
+use super::{EXISTS, File, call, extras};
 use crate::Error;
 use crate::sys::path::Path;
 
@@ -34,14 +34,9 @@ impl<'a> Draft<'a> {
         };
         if let Some(old) = old {
             let File { descriptor, status, .. } = &draft.file;
+            // Sandboxes kill a process for `fchown`, so such a file is written in place.
             if (old.st_uid, old.st_gid) != (status.st_uid, status.st_gid) {
-                call(|| {
-                    fs::fchown(
-                        descriptor,
-                        Some(Uid::from_raw_unchecked(old.st_uid)),
-                        Some(Gid::from_raw_unchecked(old.st_gid)),
-                    )
-                })?;
+                return Err(Error::System(libc::EPERM));
             }
             extras::copy_attributes(target.path.text(), &draft.file)?;
             if old.st_mode != status.st_mode {
@@ -53,9 +48,18 @@ impl<'a> Draft<'a> {
 
     /// Fails with EEXIST if the target has come to exist.
     pub fn publish_as_new(self) -> Result<(), Error> {
-        match &self.name {
-            Some(name) => call(|| fs::link(name.text(), self.target.path.text())),
-            None => extras::give_name(&self.file, self.target.path.text()),
+        let (target, Some(name)) = (self.target.path.text(), &self.name) else {
+            return extras::give_name(&self.file, self.target.path.text());
+        };
+        match call(|| fs::link(name.text(), target)) {
+            // Some file systems have no hard links. Creators then take turns, by a lock on the folder.
+            Err(error) if error != EXISTS => {
+                let folder = File::with_flags(self.target.folder.text(), libc::O_RDONLY, 0)?;
+                call(|| fs::flock(folder.descriptor, FlockOperation::LockExclusive))?;
+                let result = if status_of(target, false).is_ok() { Err(EXISTS) } else { self.publish() };
+                result.and(call(|| fs::flock(folder.descriptor, FlockOperation::Unlock)))
+            }
+            result => result,
         }
     }
 

@@ -20,7 +20,7 @@ pub struct File {
 
 impl File {
     pub fn open(path: &CStr) -> Result<Self, Error> {
-        Self::with_flags(path, libc::O_RDONLY, 0).inspect(Self::remember_own_lock)
+        Self::with_flags(path, libc::O_RDONLY, 0)
     }
 
     /// Opens a regular file, and refuses any other.
@@ -33,7 +33,7 @@ impl File {
     /// Opens a regular file to be mapped and written, and keeps saves away from it.
     pub fn open_live(path: &CStr) -> Result<Self, Error> {
         loop {
-            let mut file = Self::with_flags(path, libc::O_RDWR | libc::O_NONBLOCK, 0)?;
+            let mut file = Self::open_to_update(path)?;
             if file.len().is_none() {
                 return Err(Error::System(libc::ENODEV));
             }
@@ -45,10 +45,14 @@ impl File {
         }
     }
 
+    /// Opens a file to be read and written. It does not wait if that is a FIFO.
+    pub fn open_to_update(path: &CStr) -> Result<Self, Error> {
+        Self::with_flags(path, libc::O_RDWR | libc::O_NONBLOCK, 0)
+    }
+
     /// Gives every byte its disk space, so that a write through a mapping cannot raise SIGBUS.
     pub fn fill_holes(&self) -> Result<(), Error> {
-        let len = self.status.st_size as u64;
-        if (self.status.st_blocks as u64) < len / 512 { optional(extras::reserve(self, len)) } else { Ok(()) }
+        optional(extras::reserve(self, self.status.st_size as u64))
     }
 
     /// Keeps the contents. A new file gets libbloom's mode.

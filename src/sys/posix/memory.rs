@@ -1,6 +1,7 @@
 //! Memory straight from the kernel: large arrays, and mapped files.
 
 use core::ffi::c_int;
+use core::mem::ManuallyDrop;
 use core::ptr::{self, NonNull};
 
 use rustix::fd::AsRawFd;
@@ -9,6 +10,7 @@ use rustix::process::{Resource, getrlimit};
 
 use super::{File, extras};
 use crate::Error;
+use crate::sys::Closing;
 
 /// Zeroed pages that ask to be huge. The advice ends with them, as it would not on C's heap.
 pub fn map_zeroed(len: usize) -> Result<NonNull<u8>, Error> {
@@ -42,31 +44,49 @@ unsafe fn map(
     NonNull::new(start.cast()).filter(|_| start != libc::MAP_FAILED).ok_or(Error::System(errno::errno().0))
 }
 
+/// What lies in the page before a mapped file.
+#[derive(Default)]
+struct Kept {
+    /// The file stays open where the mapping alone would not keep its lock.
+    file: Option<File>,
+    closing: Option<Closing>,
+}
+
+impl Kept {
+    /// A program that has closed all its descriptors may have given the number to another file.
+    fn still_has(file: &File) -> bool {
+        let mut again = ManuallyDrop::new(File { position: 0, ..*file });
+        again.len_now().is_ok() && again.identity() == file.identity()
+    }
+}
+
 impl File {
-    /// Maps the first `len` bytes, after a page of ours. That page keeps the file open where the
-    /// mapping alone would not keep its lock.
-    pub fn map(self, len: usize, writable: bool) -> Result<NonNull<u8>, Error> {
+    /// Maps the first `len` bytes, after a page of ours.
+    pub fn map(self, len: usize, writable: bool, closing: Option<Closing>) -> Result<NonNull<u8>, Error> {
         let (page, protection) = (page_size(), libc::PROT_READ | if writable { libc::PROT_WRITE } else { 0 });
         let total = len.checked_add(page).ok_or(Error::TooLarge)?;
-        // SAFETY: the pages that are replaced were just reserved, and the first of them holds a file.
+        // SAFETY: the pages that are replaced were just reserved, and the first of them has room for what is kept.
         unsafe {
             let base = map(None, total, libc::PROT_NONE, None)?;
             let mapped = map(Some(base), page, libc::PROT_READ | libc::PROT_WRITE, None)
                 .and_then(|_| map(Some(base.add(page)), len, protection, Some(&self)))
                 .inspect_err(|_| unmap(base, total))?;
-            extras::advise_huge_pages(mapped, len);
-            base.cast().write((!extras::mapping_keeps_locks(&self)).then_some(self));
+            // One changed bit would make a sync write a whole huge page.
+            if !writable && !self.is_open_live() {
+                extras::advise_huge_pages(mapped, len);
+            }
+            base.cast().write(Kept { file: (!extras::mapping_keeps_locks(&self)).then_some(self), closing });
             Ok(mapped)
         }
     }
 
     /// Like [`File::map`], but with a private copy, which needs no lock.
-    pub fn map_copy(mut self, len: usize) -> Result<NonNull<u8>, Error> {
+    pub fn map_copy(&mut self, len: usize) -> Result<NonNull<u8>, Error> {
         let (page, total) = (page_size(), len.checked_add(page_size()).ok_or(Error::TooLarge)?);
         let base = map_zeroed(total)?;
-        // SAFETY: the pages are ours, and the first of them holds a file.
+        // SAFETY: the pages are ours, and the first of them has room for what is kept.
         unsafe {
-            base.cast().write(None::<File>);
+            base.cast().write(Kept::default());
             self.copy_front(base.add(page), len).map(|()| base.add(page)).inspect_err(|_| unmap(base, total))
         }
     }
@@ -85,14 +105,13 @@ pub unsafe fn unmap_file(start: NonNull<u8>, len: usize) {
     // SAFETY: the caller gives up the range, and the page before it holds what `map` or `map_copy` put there.
     unsafe {
         let base = start.sub(page_size());
-        // A program that has closed all its descriptors may have given the number to another file.
-        if let Some(mut file) = base.cast::<Option<File>>().read() {
-            let identity = file.identity();
-            if file.len_now().is_err() || file.identity() != identity {
-                core::mem::forget(file);
-            }
+        let Kept { file, closing } = base.cast().read();
+        match file {
+            Some(file) if !Kept::still_has(&file) => core::mem::forget(file),
+            file => drop(file),
         }
         unmap(base, page_size() + len);
+        closing.into_iter().for_each(Closing::run);
     }
 }
 
@@ -101,6 +120,11 @@ pub unsafe fn unmap_file(start: NonNull<u8>, len: usize) {
 /// # Safety
 /// The range is from [`File::map`], and stays mapped meanwhile.
 pub unsafe fn sync_mapping(start: NonNull<u8>, len: usize) -> Result<(), Error> {
-    // SAFETY: the range is mapped, and msync changes no memory.
-    super::call(|| unsafe { rustix::mm::msync(start.as_ptr().cast(), len, rustix::mm::MsyncFlags::SYNC) })
+    // SAFETY: the range is mapped, and msync changes no memory. The page before it holds what `map` put there.
+    let kept: &Kept = unsafe {
+        super::call(|| rustix::mm::msync(start.as_ptr().cast(), len, rustix::mm::MsyncFlags::SYNC))?;
+        start.sub(page_size()).cast().as_ref()
+    };
+    // On macOS only a sync of the file empties the drive's cache.
+    kept.file.as_ref().filter(|file| Kept::still_has(file)).map_or(Ok(()), File::sync)
 }

@@ -21,7 +21,7 @@ use linux as extras;
 pub use memory::{map_zeroed, sync_mapping, unmap, unmap_file};
 #[cfg(not(linux_extras))]
 use plain as extras;
-pub use target::Target;
+pub use target::{Target, absolute};
 pub use thread::*;
 
 use rustix::io::Errno;
@@ -30,6 +30,7 @@ use crate::Error;
 
 pub const NOT_FOUND: Error = Error::System(libc::ENOENT);
 pub const TRY_AGAIN: Error = Error::System(libc::EAGAIN);
+pub const BUSY: Error = Error::System(libc::EBUSY);
 pub const EXISTS: Error = Error::System(libc::EEXIST);
 pub(super) const BAD_NAME: Error = Error::System(libc::EINVAL);
 pub(super) const DISK_FULL: Error = Error::System(libc::ENOSPC);

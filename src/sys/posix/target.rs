@@ -28,7 +28,7 @@ impl Target {
             };
             // /dev/stdout and /proc/self/fd/N name an open file, whose holder would miss a new one.
             if is_in_proc(&status) {
-                return Err(Error::System(libc::EBUSY));
+                return Err(super::BUSY);
             }
             let mut link = Buffer::zeroed(PATH_BYTES)?;
             let len = call(|| rustix::fs::readlinkat_raw(rustix::fs::CWD, path.text(), &mut link[..]))?;
@@ -58,4 +58,14 @@ pub fn status_of(path: &CStr, follow_link: bool) -> Result<large_files::stat, Er
 
 fn is_in_proc(link: &large_files::stat) -> bool {
     status_of(c"/proc/self", false).is_ok_and(|proc| proc.st_dev == link.st_dev)
+}
+
+/// A path that still leads to the file after the program has changed its folder.
+pub fn absolute(path: &CStr) -> Result<Path, Error> {
+    let mut folder = Buffer::zeroed(PATH_BYTES)?;
+    // SAFETY: the range is the buffer, less a byte that stays 0.
+    let is_relative = !path.to_bytes().starts_with(b"/")
+        && unsafe { !libc::getcwd(folder.as_mut_ptr().cast(), PATH_BYTES - 1).is_null() };
+    let folder = if is_relative { CStr::from_bytes_until_nul(&folder).unwrap_or_default() } else { c"" };
+    Path::join(folder.to_bytes(), if is_relative { b"/" } else { b"" })?.beside(path.to_bytes())
 }

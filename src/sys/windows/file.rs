@@ -8,7 +8,7 @@ use windows_sys::Win32::Foundation::*;
 use windows_sys::Win32::Security::SECURITY_ATTRIBUTES;
 use windows_sys::Win32::Storage::FileSystem::*;
 
-use super::wide::Wide;
+use super::wide::{Wide, absolute};
 use super::{FAULTS, failure, last_error, succeeded};
 use crate::Error;
 
@@ -37,8 +37,14 @@ impl File {
 
     /// Opens a regular file to be mapped and written, and keeps saves away from it.
     pub fn open_live(path: &CStr) -> Result<Self, Error> {
-        let mut file = Self::create(path, GENERIC_READ | GENERIC_WRITE, OPEN_EXISTING, null())?.if_regular()?;
-        if file.lock_to_map() { file.len_now().map(|_| file) } else { Err(last_error()) }
+        let mut file = Self::open_to_update(path)?;
+        file.lock_to_live()?;
+        file.len_now().map(|_| file)
+    }
+
+    /// Opens a regular file to be read and written.
+    pub fn open_to_update(path: &CStr) -> Result<Self, Error> {
+        Self::create(path, GENERIC_READ | GENERIC_WRITE, OPEN_EXISTING, null())?.if_regular()
     }
 
     /// Keeps the contents.
@@ -74,10 +80,7 @@ impl File {
 
     /// Whether `path` is a pipe or a device. To open a pipe and ask would use up a connection.
     pub fn is_stream(path: &CStr) -> bool {
-        // SAFETY: the name ends with a NUL, and the range is the one that `sized` gives.
-        let full =
-            |name: Wide| Wide::sized(|to, room| unsafe { GetFullPathNameW(name.as_ptr(), room, to, null_mut()) });
-        Wide::of(path).and_then(full).and_then(|full| full.to_path()).is_ok_and(|full| {
+        absolute(path).is_ok_and(|full| {
             full.text().to_bytes().strip_prefix(br"\\.\").is_some_and(|device| !device.contains(&b':'))
         })
     }

@@ -9,7 +9,7 @@ use windows_sys::Win32::System::Threading::{AcquireSRWLockExclusive, ReleaseSRWL
 
 use super::{File, last_error, succeeded};
 use crate::Error;
-use crate::sys::{allocate, free};
+use crate::sys::{Closing, allocate, free};
 
 pub fn map_zeroed(len: usize) -> Result<NonNull<u8>, Error> {
     // SAFETY: new pages at an address of the system's choice disturb nothing.
@@ -29,6 +29,7 @@ pub unsafe fn unmap(start: NonNull<u8>, _len: usize) {
 struct Mapped {
     start: NonNull<u8>,
     file: File,
+    closing: Option<Closing>,
     next: Link,
 }
 
@@ -58,7 +59,7 @@ fn with_link_to<T>(start: NonNull<u8>, visit: impl FnOnce(&mut Link) -> T) -> T 
 
 impl File {
     /// Maps the first `len` bytes.
-    pub fn map(self, len: usize, writable: bool) -> Result<NonNull<u8>, Error> {
+    pub fn map(self, len: usize, writable: bool, closing: Option<Closing>) -> Result<NonNull<u8>, Error> {
         let (protection, access) =
             if writable { (PAGE_READWRITE, FILE_MAP_WRITE) } else { (PAGE_READONLY, FILE_MAP_READ) };
         // SAFETY: a view keeps its section alive, and the block has the size of what is written to it.
@@ -70,14 +71,14 @@ impl File {
             CloseHandle(section.as_ptr());
             let start = view?;
             let block = allocate(size_of::<Mapped>(), false).inspect_err(|_| unmap_view(start))?.cast();
-            block.write(Mapped { start, file: self, next: None });
+            block.write(Mapped { start, file: self, closing, next: None });
             with_link_to(start, |end| *end = Some(block));
             Ok(start)
         }
     }
 
     /// Like [`File::map`], but with a private copy, which needs no lock.
-    pub fn map_copy(mut self, len: usize) -> Result<NonNull<u8>, Error> {
+    pub fn map_copy(&mut self, len: usize) -> Result<NonNull<u8>, Error> {
         let start = map_zeroed(len)?;
         // SAFETY: the pages are ours.
         unsafe { self.copy_front(start, len).map(|()| start).inspect_err(|_| unmap(start, len)) }
@@ -105,8 +106,10 @@ pub unsafe fn unmap_file(start: NonNull<u8>, len: usize) {
             return unmap(start, len);
         };
         unmap_view(start);
-        block.drop_in_place();
+        let Mapped { file, closing, .. } = block.read();
         free(block.cast());
+        drop(file);
+        closing.into_iter().for_each(Closing::run);
     }
 }
 

@@ -13,11 +13,13 @@ use windows_sys::core::BOOL;
 pub use draft::{Draft, Target};
 pub use file::File;
 pub use memory::{map_zeroed, sync_mapping, unmap, unmap_file};
+pub use wide::absolute;
 
 use crate::Error;
 
 pub const NOT_FOUND: Error = failure(ERROR_FILE_NOT_FOUND);
 pub const TRY_AGAIN: Error = failure(ERROR_RETRY);
+pub const BUSY: Error = failure(ERROR_BUSY);
 pub const EXISTS: Error = failure(ERROR_ALREADY_EXISTS);
 pub(super) const BAD_NAME: Error = failure(ERROR_INVALID_NAME);
 pub(super) const DISK_FULL: Error = failure(ERROR_DISK_FULL);

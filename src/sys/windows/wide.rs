@@ -4,17 +4,29 @@ use core::ffi::CStr;
 use core::ptr::{null, null_mut};
 
 use windows_sys::Win32::Globalization::*;
+use windows_sys::Win32::Storage::FileSystem::GetFullPathNameW;
 
 use super::last_error;
 use crate::Error;
 use crate::sys::Buffer;
 use crate::sys::path::Path;
 
-/// A name in UTF-16, with a NUL at its end. `malloc` has aligned it.
+/// A name in UTF-16, with a NUL at its end.
 pub struct Wide(Buffer);
 
 impl Wide {
+    /// Windows takes a name past 260 units only as a full path with a prefix. A folder's limit is 12 units lower.
     pub fn of(name: &CStr) -> Result<Self, Error> {
+        let full = absolute(name)?;
+        match full.text().to_bytes() {
+            short if short.len() < 248 => Self::as_it_is(name),
+            [b'\\', b'\\', b'?' | b'.', b'\\', ..] => Self::as_it_is(full.text()),
+            [b'\\', b'\\', share @ ..] => Self::as_it_is(Path::join(br"\\?\UNC\", share)?.text()),
+            on_drive => Self::as_it_is(Path::join(br"\\?\", on_drive)?.text()),
+        }
+    }
+
+    fn as_it_is(name: &CStr) -> Result<Self, Error> {
         // SAFETY: the name is a C string, and the range is the one that `sized` gives.
         Self::sized(|to, room| unsafe {
             MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, name.as_ptr().cast(), -1, to, room as i32) as u32
@@ -46,4 +58,11 @@ impl Wide {
             _ => Path::join(&text, b""),
         }
     }
+}
+
+/// A path that still leads to the file after the program has changed its folder.
+pub fn absolute(path: &CStr) -> Result<Path, Error> {
+    let name = Wide::as_it_is(path)?;
+    // SAFETY: the name ends with a NUL, and the range is the one that `sized` gives.
+    Wide::sized(|to, room| unsafe { GetFullPathNameW(name.as_ptr(), room, to, null_mut()) })?.to_path()
 }

@@ -1,5 +1,4 @@
-//! Locks on a file: ours, which keep a write in place away from mappings and from other such
-//! writes, and the program's, which a save must respect.
+//! Locks on a file: ours, which carry out the table in `storage/mod.rs`, and the program's, which a save must respect.
 //!
 //! Ours lie far past the end of any file, so that they cannot be taken for a program's.
 
@@ -10,9 +9,9 @@ use rustix::fs::FlockOperation::{NonBlockingLockExclusive, Unlock};
 use rustix::io::Errno;
 use rustix::process::{Pid, test_kill_process};
 
-use super::super::{File, call, call_libc, pause, this_process};
+use super::super::{BUSY, File, call, call_libc, pause, this_process};
+use super::{CACHED_BY_EACH_CLIENT, file_system_of, has_holes_in_memory};
 use crate::Error;
-use crate::sys::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// The kernel's `flock64`, whose offsets have 64 bits on every CPU.
 #[cfg(target_env = "gnu")]
@@ -25,45 +24,70 @@ const THEIRS: i64 = 0x7fff_b100_0000_0000 - 1;
 /// A mapping holds a read lock on this byte. A write in place holds a write lock from here on,
 /// whose length is its process number.
 const OURS: i64 = THEIRS + 1;
-/// A live filter's read lock covers this byte too. A save locks it while it renames.
+/// A live filter's read lock covers this byte too. A rename and a seal hold such a write lock from here on.
 const LIVE: i64 = OURS + 1;
-
-/// Any close drops the process's `lockf` locks on that file, so a load does, here as in libbloom.
-/// The program still counts on the inode. These are the inodes on which that has happened.
-static LOCKED_WHEN_LOADED: [AtomicU64; 16] = [const { AtomicU64::new(0) }; _];
+/// A verified view holds a read lock on this byte too. No process number reaches it.
+const VERIFIED: i64 = OURS + (1 << 32);
+/// The one live filter that a network file system admits holds a write lock on this byte.
+const ALONE: i64 = VERIFIED + 2;
 
 /// Unlocks explicitly, since a child that was forked meanwhile shares the open file.
 struct WriteLock<'a>(&'a mut File);
 
 impl File {
-    /// Waits for a write in place to end, and keeps further ones out. False if that cannot be
-    /// done: the file system has no locks, or a program's lock would hide ours.
+    /// Waits for a write in place to end, and keeps further ones and live filters out. False if the file must not be
+    /// mapped: its file system has no locks, a program's lock would hide ours, or a read could raise SIGBUS.
     pub fn lock_to_map(&self) -> bool {
-        self.holder(THEIRS, 1).is_none() && self.lock(libc::F_RDLCK as _, 1) == Ok(true)
+        !has_holes_in_memory(self)
+            && self.holder(THEIRS, 1).is_none()
+            && self.lock(libc::F_RDLCK as _, OURS, 1) == Ok(true)
+            && self.control(libc::F_OFD_SETLK, libc::F_RDLCK as _, VERIFIED, 1).is_ok()
     }
 
-    /// Like [`File::lock_to_map`], and also keeps out saves that rename.
+    /// Takes back the part of [`File::lock_to_map`] that keeps live filters out.
+    pub fn admit_live(&self) {
+        // It fails only where there was no lock to take.
+        let _ = self.control(libc::F_OFD_SETLK, libc::F_UNLCK as _, VERIFIED, 1);
+    }
+
+    pub fn has_verified_view(&self) -> bool {
+        self.holder(VERIFIED, 1).is_some_and(|lock| lock.l_start == VERIFIED)
+    }
+
+    pub fn is_open_live(&self) -> bool {
+        self.holder(LIVE, 1).is_some_and(|lock| (lock.l_type.into(), lock.l_start) == (libc::F_RDLCK, OURS))
+    }
+
+    /// Waits for a save or a seal to end, and keeps further ones out.
     pub(in super::super) fn lock_to_live(&self) -> Result<(), Error> {
-        if self.lock(libc::F_RDLCK as _, 2)? { Ok(()) } else { Err(Error::System(libc::ENOLCK)) }
+        if file_system_of(self).is_some_and(|kind| CACHED_BY_EACH_CLIENT.contains(&kind)) {
+            self.control(libc::F_OFD_SETLK, libc::F_WRLCK as _, ALONE, 1).map_err(|_| BUSY)?;
+        }
+        if self.lock(libc::F_RDLCK as _, OURS, 2)? { Ok(()) } else { Err(Error::System(libc::ENOLCK)) }
     }
 
     /// Runs `replace`, unless the file is open live: then it fails with EBUSY.
     pub fn unless_live<T>(mut self, replace: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
-        let refused = self.control(libc::F_OFD_SETLK, libc::F_WRLCK as _, LIVE, 1).is_err();
-        if refused
-            && self.holder(LIVE, 1).is_some_and(|lock| (lock.l_type.into(), lock.l_start) == (libc::F_RDLCK, OURS))
-        {
-            return Err(Error::System(libc::EBUSY));
-        }
+        self.lock(libc::F_WRLCK as _, LIVE, this_process() as i64)?;
         let _locked = WriteLock(&mut self);
         replace()
     }
 
-    /// Runs `write` once another write in place has ended. Fails with EBUSY while the file is mapped.
-    pub fn write_locked(&mut self, write: impl FnOnce(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
-        self.lock(libc::F_WRLCK as _, this_process() as i64)?;
+    /// Runs `seal` only if it is certain that the file is not open live, and keeps it so meanwhile.
+    pub fn if_closed(&mut self, seal: impl FnOnce(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
+        if !self.lock(libc::F_WRLCK as _, LIVE, this_process() as i64)? {
+            return Err(BUSY);
+        }
         let locked = WriteLock(self);
-        write(locked.0)
+        seal(locked.0)
+    }
+
+    /// Runs `write` once another write in place has ended. Fails with EBUSY while the file is mapped. `write`
+    /// learns whether that is certain, which it is not if a program's lock hides ours.
+    pub fn write_locked(&mut self, write: impl FnOnce(&mut Self, bool) -> Result<(), Error>) -> Result<(), Error> {
+        let is_certain = self.lock(libc::F_WRLCK as _, OURS, this_process() as i64)?;
+        let locked = WriteLock(self);
+        write(locked.0, is_certain)
     }
 
     /// Whether any program holds, or believes that it holds, a lock of its own on the file.
@@ -80,37 +104,25 @@ impl File {
             }
             refused
         };
-        self.holder(0, OURS).is_some()
-            || self.remembered().load(Relaxed) == self.identity()
-            || (0..3).all(|_| has_flock())
+        self.holder(0, OURS).is_some() || (0..3).all(|_| has_flock())
     }
 
-    pub(in super::super) fn remember_own_lock(&self) {
-        if self.holder(0, OURS).is_some_and(|lock| lock.l_pid as usize == this_process()) {
-            self.remembered().store(self.identity(), Relaxed);
-        }
-    }
-
-    fn remembered(&self) -> &'static AtomicU64 {
-        &LOCKED_WHEN_LOADED[self.identity() as usize % LOCKED_WHEN_LOADED.len()]
-    }
-
-    /// Whether the lock was taken. It waits only for a write in place whose process is alive.
-    fn lock(&self, kind: c_int, len: i64) -> Result<bool, Error> {
-        // A holder can leave between the two calls, and a rename is soon over; but a sandbox may refuse for ever.
+    /// Whether the lock was taken. It waits only for a write lock of ours whose process is alive.
+    fn lock(&self, kind: c_int, start: i64, len: i64) -> Result<bool, Error> {
+        // A holder can leave between the two calls, but a sandbox may refuse for ever.
         let mut second_tries = 0..1000;
         loop {
-            match self.control(libc::F_OFD_SETLK, kind, OURS, len) {
+            match self.control(libc::F_OFD_SETLK, kind, start, len) {
                 Err(Error::System(libc::EAGAIN | libc::EACCES)) => {}
                 result => return Ok(result.is_ok()),
             }
             match self
-                .control(libc::F_OFD_GETLK, kind, OURS, 1)
+                .control(libc::F_OFD_GETLK, kind, start, len)
                 .map(|lock| (c_int::from(lock.l_type), lock.l_start, lock.l_len))
             {
                 Ok((libc::F_UNLCK, ..)) if second_tries.next().is_some() => pause(),
-                Ok((libc::F_RDLCK, OURS, _)) => return Err(Error::System(libc::EBUSY)),
-                Ok((_, OURS, process)) if is_alive(process) => pause(),
+                Ok((libc::F_RDLCK, OURS, _)) => return Err(BUSY),
+                Ok((_, OURS | LIVE, process)) if is_alive(process) => pause(),
                 _ => return Ok(false),
             }
         }

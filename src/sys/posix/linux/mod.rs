@@ -6,7 +6,7 @@ use core::ffi::CStr;
 use core::ptr::NonNull;
 
 use rustix::fd::AsRawFd;
-use rustix::fs::{self, AtFlags, CWD, FallocateFlags, XattrFlags};
+use rustix::fs::{self, AtFlags, CWD, FallocateFlags, SeekFrom, XattrFlags};
 
 use super::target::status_of;
 use super::{File, call};
@@ -63,8 +63,24 @@ pub fn advise_huge_pages(mapping: NonNull<u8>, len: usize) {
 /// A mapping holds the open file, and with it the locks. But overlayfs and FUSE may map the file
 /// beneath theirs.
 pub fn mapping_keeps_locks(file: &File) -> bool {
-    const STACKED: [u32; 2] = [0x794c_7630, 0x6573_5546];
-    fs::fstatfs(file.descriptor).is_ok_and(|status| !STACKED.contains(&(status.f_type as u32)))
+    file_system_of(file).is_some_and(|kind| ![OVERLAY, FUSE].contains(&kind))
+}
+
+const OVERLAY: u32 = 0x794c_7630;
+const FUSE: u32 = 0x6573_5546;
+const TMPFS: u32 = 0x0102_1994;
+/// FUSE, NFS, three kinds of SMB, 9P, Ceph, two kinds of AFS, and Lustre. Each client has a cache of its own,
+/// and writes back whole pages over those of the others.
+const CACHED_BY_EACH_CLIENT: [u32; 10] =
+    [FUSE, 0x6969, 0x517b, 0xff53_4d42, 0xfe53_4d42, 0x0102_1997, 0x00c3_6400, 0x5346_414f, 0x6b41_4653, 0x0bd0_0bd0];
+
+fn file_system_of(file: &File) -> Option<u32> {
+    fs::fstatfs(file.descriptor).ok().map(|status| status.f_type as u32)
+}
+
+/// On tmpfs even a read of a mapped hole takes a page, and raises SIGBUS if there is none.
+fn has_holes_in_memory(file: &File) -> bool {
+    file_system_of(file) == Some(TMPFS) && fs::seek(file.descriptor, SeekFrom::Hole(0)).ok() < file.len()
 }
 
 /// Claims the disk space for `len` bytes, and leaves the length alone.

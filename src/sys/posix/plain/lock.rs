@@ -7,20 +7,26 @@ use rustix::fs::FlockOperation::{
     self, NonBlockingLockExclusive as EXCLUSIVE, NonBlockingLockShared as SHARED, Unlock,
 };
 
-use super::super::{File, call, pause, this_process};
+use super::super::{BUSY, File, call, pause};
 use crate::Error;
-use crate::sys::atomic::AtomicUsize;
-use crate::sys::atomic::Ordering::{Acquire, Relaxed, Release};
 
 /// In pauses: 5 ms outlasts another save's rename, and a second most loads under a program's lock.
 const BRIEFLY: u32 = 25;
 const PATIENTLY: u32 = 5000;
 
-/// The process in which a thread is writing in place. A forked child finds another's number, and does not wait.
-static WRITING_IN_PLACE: AtomicUsize = AtomicUsize::new(0);
-
 impl File {
     pub fn lock_to_map(&self) -> bool {
+        false
+    }
+
+    pub fn admit_live(&self) {}
+
+    pub fn has_verified_view(&self) -> bool {
+        false
+    }
+
+    /// Views are copies, and a save finds out when it takes its lock.
+    pub fn is_open_live(&self) -> bool {
         false
     }
 
@@ -34,15 +40,17 @@ impl File {
         self.locked(|_| replace())
     }
 
-    /// Runs `write` once other threads' writes in place have ended. Fails with EBUSY while the file is live.
-    pub fn write_locked(&mut self, write: impl FnOnce(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
-        let process = this_process();
-        while WRITING_IN_PLACE.fetch_update(Acquire, Relaxed, |now| (now != process).then_some(process)).is_err() {
-            pause();
-        }
-        let result = self.locked(write);
-        WRITING_IN_PLACE.store(0, Release);
+    /// Runs `seal` only if nobody has a lock on the file, and keeps it so meanwhile.
+    pub fn if_closed(&mut self, seal: impl FnOnce(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
+        self.flock(EXCLUSIVE)?;
+        let result = seal(self);
+        self.unlock();
         result
+    }
+
+    /// Runs `write`, unless the file is open live: then it fails with EBUSY. No other lock can hide a live filter's.
+    pub fn write_locked(&mut self, write: impl FnOnce(&mut Self, bool) -> Result<(), Error>) -> Result<(), Error> {
+        self.locked(|file| write(file, true))
     }
 
     /// An exclusive lock that lasts is the program's own, under which it may save.
@@ -50,7 +58,7 @@ impl File {
         let mut rounds = 0..PATIENTLY / BRIEFLY;
         while self.stays_refused(EXCLUSIVE) && self.flock(SHARED).is_ok() {
             self.unlock();
-            rounds.next().ok_or(Error::System(libc::EBUSY))?;
+            rounds.next().ok_or(BUSY)?;
         }
         let result = body(self);
         self.unlock();
@@ -70,8 +78,6 @@ impl File {
         // On the BSDs the two kinds of lock conflict, so `flock` sees both, and the other test has no patience.
         stays_locked || has_range_lock && cfg!(any(target_os = "linux", target_os = "android"))
     }
-
-    pub(in super::super) fn remember_own_lock(&self) {}
 
     fn stays_refused(&self, mode: FlockOperation) -> bool {
         (0..BRIEFLY).all(|_| self.is_refused(mode))
