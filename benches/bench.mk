@@ -12,6 +12,11 @@ RUST_DRIVER_SOURCES := $(SOURCES) benches/drivers/abi.rs $(wildcard benches/driv
 QUICK_SECTIONS := grid,threaded
 QUICK_ENTRIES := 3e4,7e5,2e7
 QUICK_CONTENDERS := libbloom 2.0,classic,classic batch,blocked,blocked batch
+# The quick run fetches no Boost, but takes one that is installed or that `make bench` has fetched.
+HAS_BOOST = $(shell $(CXX) -std=c++20 -isystem $(BOOST_INCLUDE) -include boost/bloom.hpp -E -x c++ /dev/null >/dev/null 2>&1 && echo yes)
+BUILD_BOOST = $(CXX) -std=c++20 $(DRIVER_FLAGS) -Wno-maybe-uninitialized -Wno-uninitialized -march=native -DNDEBUG \
+  -isystem $(BOOST_INCLUDE) -isystem $(HASH_INCLUDE) benches/drivers/boost.cpp -o $(BENCH)/boost.so
+QUICK_BOOST := ,Boost bulk 1x8,Boost bulk 1x16,Boost bulk 2x8
 
 .PHONY: bench bench-quick bench-peers bench-docs
 
@@ -22,7 +27,8 @@ $1 $(BENCH)/default/release/harness $(BENCH)
 endef
 
 bench-quick: $(addprefix $(BENCH)/,shared.so static.so libbloom.so)
-	$(call run_harness,SECTIONS=$(QUICK_SECTIONS) ENTRIES=$(QUICK_ENTRIES) ONLY='$(QUICK_CONTENDERS)')
+	$(if $(HAS_BOOST),$(BUILD_BOOST))
+	$(call run_harness,SECTIONS=$(QUICK_SECTIONS) ENTRIES=$(QUICK_ENTRIES) ONLY='$(QUICK_CONTENDERS)$(if $(HAS_BOOST),$(QUICK_BOOST))')
 
 # A peer that cannot be fetched or built does not stop the run; the report names it.
 bench: $(addprefix $(BENCH)/,shared.so static.so rust.so lines.so)
@@ -60,7 +66,7 @@ $(BENCH)/lines.so: benches/drivers/lines.c $(DRIVER_HEADERS) | $(BENCH)
 	$(CC) $(DRIVER_FLAGS) -fno-tree-vectorize $< -o $@
 
 $(BENCH)/boost.so: benches/drivers/boost.cpp $(DRIVER_HEADERS) | $(BOOST_INCLUDE) $(HASH_INCLUDE) $(BENCH)
-	$(CXX) -std=c++20 $(DRIVER_FLAGS) -Wno-maybe-uninitialized -Wno-uninitialized -march=native -DNDEBUG -isystem $(BOOST_INCLUDE) -isystem $(HASH_INCLUDE) $< -o $@
+	$(BUILD_BOOST)
 
 $(BENCH)/rust.so: $(RUST_DRIVER_SOURCES) | $(BENCH)
 	$(BENCH_CARGO) --package rust-driver --target-dir $(BENCH)/default

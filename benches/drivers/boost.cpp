@@ -1,11 +1,19 @@
 // Drives Boost.Bloom, inlined, with the type of the keys known at compile time.
+#include <algorithm>
 #include <array>
 #include <boost/bloom.hpp>
 #include <cstring>
 #include <string_view>
+
+#if __has_include(<wyhash/wyhash.h>) && __has_include(<xxhash.h>)
 #include <wyhash/wyhash.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
+#else
+#pragma message "Boost gets its default hash for strings, which is slower: install wyhash and xxHash for a fair race"
+#define XXH3_64bits(data, len) boost::hash<std::string_view>()({static_cast<const char *>(data), len})
+#define wyhash(data, len, seed, secret) XXH3_64bits(data, len)
+#endif
 
 #include "driver.h"
 
@@ -41,15 +49,17 @@ template <size_t Rounds, size_t BitsPerBlock> struct Filter final : AnyFilter {
   template <class Key> [[gnu::flatten, gnu::noinline]] int64_t run_on(const void *keys, operation what, const work &job) {
     const Key *first = static_cast<const Key *>(keys), *last = first + job.count;
     int64_t present = 0;
+    auto end_of_batch = [&] { return job.batch ? first + std::min<size_t>(job.batch, last - first) : last; };
     if (what == FILL || (what == ADD && job.batch)) {
-      filter.insert(first, last);
+      for (; first != last; first = end_of_batch()) filter.insert(first, end_of_batch());
     } else if (what == ADD) {
       for (; first != last; ++first) filter.insert(*first);
     } else if (what == CHECK_THEN_ADD) {
       for (; first != last; ++first)
         if (!filter.may_contain(*first)) filter.insert(*first);
     } else if (job.batch) {
-      filter.may_contain(first, last, [&](const Key &, bool answer) { present += answer; });
+      for (; first != last; first = end_of_batch())
+        filter.may_contain(first, end_of_batch(), [&](const Key &, bool answer) { present += answer; });
     } else {
       for (; first != last; ++first) present += filter.may_contain(*first);
     }

@@ -13,7 +13,7 @@ struct filter {
   int (*init)(struct bloom *, uint64_t, double);
   void *stored;
   size_t stored_len;
-  int rotates;
+  int rotates, wants_answers;
   uint64_t in_current, now; /* a timed window's clock counts keys */
   int is_timed;
   struct bloom *many; /* MANY filters, or NULL */
@@ -103,7 +103,7 @@ static int64_t run_batches(struct bloom *bloom, int add, const struct work *work
   int64_t present = 0;
   for (size_t first = 0; first < work->count; first += batch) {
     size_t count = work->count - first < batch ? work->count - first : batch;
-    uint8_t *answers = add ? NULL : work->answers;
+    uint8_t *answers = add && !((struct filter *)bloom)->wants_answers ? NULL : work->answers;
     if (work->packed) {
       const uint8_t *keys = work->packed + first * work->key_len;
       present += add ? bloomx_add_many(bloom, keys, work->key_len, count, answers)
@@ -125,7 +125,7 @@ int64_t driver_run(void *opaque, enum operation operation, const struct work *wo
   if (filter->many && work->batch) { EACH_KEY(check_each) return present; }
   if (filter->many) { EACH_KEY(check_each_by_loop) return present; }
   if (filter->is_timed && operation == CHECK_THEN_ADD) { EACH_KEY(check_then_add_at_a_time) return present; }
-  if (operation == FILL) return run_batches(bloom, 1, work, work->count);
+  if (operation == FILL) return run_batches(bloom, 1, work, filter->wants_answers ? 1000 : work->count);
   if (operation <= CHECK && work->batch) return run_batches(bloom, operation == ADD, work, work->batch);
   if (operation == REMOVE && work->batch)
     return work->packed ? bloomx_remove_many(bloom, work->packed, work->key_len, work->count, NULL) : bloomx_remove_keys(bloom, work->list, work->count, NULL);
@@ -149,7 +149,10 @@ int64_t driver_run(void *opaque, enum operation operation, const struct work *wo
 }
 #endif
 
-void *driver_new(const char *variant, uint64_t entries, double error) {
+/* A variant is a kind, perhaps followed by a comma and an option. */
+void *driver_new(const char *whole_variant, uint64_t entries, double error) {
+  char variant[32] = "", option[32] = "";
+  sscanf(whole_variant, "%31[^,],%31s", variant, option);
   struct filter *filter = calloc(1, sizeof *filter);
   if (!filter) return NULL;
   if (!strcmp(variant, "classic")) filter->init = init_classic;
@@ -167,8 +170,13 @@ void *driver_new(const char *variant, uint64_t entries, double error) {
   }
   if (!strcmp(variant, "counting")) filter->init = bloomx_init_counting;
 #endif
-  if (filter->init && !filter->init(&filter->bloom, entries, error) && !filter->init(&filter->other, entries, error))
+  filter->wants_answers = !strcmp(option, "answers");
+  if (filter->init && !filter->init(&filter->bloom, entries, error) && !filter->init(&filter->other, entries, error)) {
+#ifndef LIBBLOOM
+    if (!strcmp(option, "promised")) bloomx_set_single_writer(&filter->bloom, 1);
+#endif
     return filter;
+  }
   driver_free(filter);
   return NULL;
 }

@@ -41,6 +41,19 @@ pub const BLOCKED_BATCH: [Contender; 3] = interfaces!(batch, "blocked batch", "b
 pub const GROWING_BATCH: [Contender; 3] = interfaces!(batch, "growing batch", "growing");
 pub const COUNTING_BATCH: Contender = batch("counting batch", "shared", "counting");
 
+pub const WITH_ANSWERS: Contender = batch("blocked batch, adds with answers", "shared", "blocked,answers");
+pub const NATIVE: Contender = single("blocked, Rust, built for the CPU", "rust-native", "blocked");
+
+/// Each has the name of a contender without the promise of one writer, and a suffix.
+pub const PROMISED: [Contender; 6] = [
+    single("classic, one writer", "shared", "classic,promised"),
+    batch("classic batch, one writer", "shared", "classic,promised"),
+    single("blocked, one writer", "shared", "blocked,promised"),
+    batch("blocked batch, one writer", "shared", "blocked,promised"),
+    single("counting, one writer", "shared", "counting,promised"),
+    batch("counting batch, one writer", "shared", "counting,promised"),
+];
+
 /// These take part only where a better instruction set exists.
 pub const ON_AVX2: [Contender; 4] = [
     single("classic, AVX2", "avx2", "classic"),

@@ -43,11 +43,15 @@ impl Grid {
 
     pub fn run_alone(&mut self, track: &mut Track) {
         let peers = [&[LIBBLOOM, FASTBLOOM, SBBF][..], &BOOST, &BOOST_BULK].concat();
-        self.alone = self.run("grid", track, &[&OURS[..], &[BLOCKED[2]], &ON_AVX2, &PORTABLE, &peers].concat());
+        self.alone = self.run(
+            "grid",
+            track,
+            &[&OURS[..], &[BLOCKED[2], NATIVE, WITH_ANSWERS], &ON_AVX2, &PORTABLE, &peers].concat(),
+        );
     }
 
     pub fn run_beside_a_thread(&mut self, track: &mut Track) {
-        self.beside_a_thread = self.run("threaded", track, &[&OURS[..], &ON_AVX2, &[LIBBLOOM]].concat());
+        self.beside_a_thread = self.run("threaded", track, &[&OURS[..], &PROMISED, &ON_AVX2, &[LIBBLOOM]].concat());
     }
 
     /// Our speed against that of the fastest peer in each cell, of those within `most_memory` times ours.
@@ -75,10 +79,17 @@ impl Grid {
 
     pub fn report(&self) -> String {
         let add_hit_miss = &STEPS[..3];
-        let columns =
-            ["", "one thread", "worst cell", "a second thread alive", "worst cell", "check then add: one thread, two"];
+        let columns = [
+            "",
+            "one thread",
+            "worst cell",
+            "a second thread alive",
+            "worst cell",
+            "and one writer promised",
+            "check then add: one thread, two",
+        ];
         let mut headline = Table::new("Against libbloom 2.0", columns);
-        for ours in OURS.into_iter().chain(ON_AVX2).chain(PORTABLE) {
+        for ours in OURS.into_iter().chain([WITH_ANSWERS]).chain(ON_AVX2).chain(PORTABLE) {
             let against_libbloom = |steps| {
                 [&self.alone, &self.beside_a_thread]
                     .map(|races| self.ratios(races, ours, &[LIBBLOOM], f64::INFINITY, steps))
@@ -86,12 +97,18 @@ impl Grid {
             let [alone, threaded] = against_libbloom(add_hit_miss);
             if !alone.is_empty() || !threaded.is_empty() {
                 let filling = against_libbloom(&[Step::CheckThenAdd]).map(|ratios| mean(&ratios)).join(", ");
+                let twin =
+                    PROMISED.into_iter().filter(|twin| twin.name.strip_prefix(ours.name) == Some(", one writer"));
+                let promised: Vec<_> = twin
+                    .flat_map(|twin| self.ratios(&self.beside_a_thread, twin, &[LIBBLOOM], f64::INFINITY, add_hit_miss))
+                    .collect();
                 headline.row([
                     ours.name.into(),
                     mean(&alone),
                     worst(&alone),
                     mean(&threaded),
                     worst(&threaded),
+                    mean(&promised),
                     filling,
                 ]);
             }
@@ -99,9 +116,12 @@ impl Grid {
         let mut others = Table::new("Against others", ["ours", "against", "mean", "worst cell", "cells lost"]);
         for (ours, peers, most_memory, label) in [
             (BLOCKED_BATCH[0], &BOOST_BULK[..], 1.25, "Boost bulk, fastest layout within 1.25 times our memory"),
+            (ON_AVX2[3], &BOOST_BULK, 1.25, "the same"),
+            (WITH_ANSWERS, &BOOST_BULK, 1.25, "the same"),
             (BLOCKED_BATCH[0], &BOOST_BULK, f64::INFINITY, "Boost bulk, fastest layout of any size"),
             (BLOCKED[0], &[FASTBLOOM], f64::INFINITY, FASTBLOOM.name),
-            (BLOCKED[2], &BOOST, f64::INFINITY, "Boost single, fastest layout"),
+            (NATIVE, &BOOST, f64::INFINITY, "Boost single, fastest layout"),
+            (NATIVE, &[SBBF], f64::INFINITY, SBBF.name),
             (BLOCKED[2], &[SBBF], f64::INFINITY, SBBF.name),
         ] {
             let ratios = self.ratios(&self.alone, ours, peers, most_memory, add_hit_miss);

@@ -86,7 +86,14 @@ pub fn all(track: &mut Track) -> String {
         [("a window of 1e5 at 1%", 100_000, 0.01), ("a window of 1e6 at 1e-6", 1_000_000, 1e-6)]
     {
         let stream = [("check then add", Operation::CheckThenAdd, 0, 4_000_000)];
-        job(name, &[&WINDOW, &[TIMED]], (ROTATING.name, &[ROTATING]), Case::new(entries, error), Shape::Bytes(32), &stream);
+        job(
+            name,
+            &[&WINDOW, &[TIMED]],
+            (ROTATING.name, &[ROTATING]),
+            Case::new(entries, error),
+            Shape::Bytes(32),
+            &stream,
+        );
     }
     job(
         "one key against 1,000 filters",

@@ -8,6 +8,7 @@ mod driver;
 mod grid;
 mod jobs;
 mod keys;
+mod packets;
 mod race;
 mod sweeps;
 mod table;
@@ -63,9 +64,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     contenders::lower_instruction_sets(&mut track)?;
     let mut later = String::new();
     // The sections with threads come last: glibc never again reports a single thread after them.
-    for section in list("SECTIONS", "grid,jobs,huge,sizes,lengths,memory,loads,batches,fills,whole,threaded,writers") {
+    for section in
+        list("SECTIONS", "grid,packets,jobs,huge,sizes,lengths,memory,loads,batches,fills,whole,threaded,writers")
+    {
         match section.as_str() {
             "grid" => grid.run_alone(&mut track),
+            "packets" => later += &packets::against_boost(&mut track),
             "jobs" => later += &jobs::all(&mut track),
             "huge" => later += &sweeps::past_2_to_the_32_bits(&mut track),
             "sizes" => sweeps::filter_sizes(&mut track, &folder.join("sizes.svg"))?,

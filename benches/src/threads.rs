@@ -20,7 +20,6 @@ pub fn two_writers(track: &mut Track) -> String {
     ) {
         filter.run_whole(Operation::Reset, c"");
         let mut numbers = (0..).step_by(KEYS_PER_THREAD as usize);
-        // This thread alone goes first, since a filter changes its ways once a second has written.
         let [one, two] = [1, 2].map(|threads| {
             let mut round = || {
                 let shares: Vec<_> = numbers
@@ -43,5 +42,5 @@ pub fn two_writers(track: &mut Track) -> String {
         });
         gains.push(format!("{} {}x", filter.contender.name, number(one / two)));
     }
-    format!("Two writers against one, on 5e7 entries: {}.\n\n", gains.join(", "))
+    format!("Two writers against one that stores atomically, on 5e7 entries: {}.\n\n", gains.join(", "))
 }

@@ -1,9 +1,10 @@
 //! Adding, checking and removing one key.
 
 use super::Filter;
-use crate::array::Sharing;
-use crate::kind::{self, Add, Check, Layout, Remove, with_layout};
-use crate::{Error, Key};
+use crate::array::{Chosen, Sharing, with_stores};
+use crate::kind::{self, Add, Check, Layout, blocked, with_layout};
+use crate::plan::Version;
+use crate::{Error, Key, Kind, Plan};
 
 impl<A> Filter<'_, A> {
     /// Whether `key` may be present. False means that it certainly is not.
@@ -11,11 +12,18 @@ impl<A> Filter<'_, A> {
     #[must_use]
     pub fn check<Via>(&self, key: impl Key<Via>) -> bool {
         let key = key.key_bytes();
-        0 != with_layout!(self.plan, |L| if L::INLINES {
-            L::one_key(Check, self.parts(), key.as_ref())
-        } else {
-            kind::check(&self.plan, self.memory.read_only(), key.as_ref())
-        })
+        0 != match self.inlined_rounds() {
+            1 => blocked::inlined::<1, _>(Check, self.parts(), key.as_ref()),
+            2 => blocked::inlined::<2, _>(Check, self.parts(), key.as_ref()),
+            _ => kind::check(&self.plan, self.memory.read_only(), key.as_ref()),
+        }
+    }
+
+    /// 1 or 2 for the blocked filters whose calls inline whole. Any other filter takes a call, which keeps the caller's loop short.
+    #[inline(always)]
+    fn inlined_rounds(&self) -> u8 {
+        let Plan { kind, version, hash_bits, hashes, .. } = self.plan;
+        if (kind == Kind::Blocked) & (version == Version::Two) & (hash_bits == 64) { hashes / 8 } else { 0 }
     }
 
     /// The adds of `key` less its removals. It is never too low, and too high no more often than a
@@ -75,19 +83,15 @@ impl Filter<'_> {
 
     #[inline(always)]
     fn add_with(&self, sharing: Sharing, key: &[u8]) -> bool {
-        0 != with_layout!(self.plan, |L| if L::INLINES {
-            kind::write::<L>(Add, &self.plan, &self.memory, sharing, key)
-        } else {
-            kind::add(&self.plan, &self.memory, sharing, key)
-        })
+        0 != match (self.inlined_rounds(), self.memory.atomic_array().choose_stores(sharing, false)) {
+            (1, chosen) => with_stores!(chosen, |array| blocked::inlined::<1, _>(Add, self.parts().with(array), key)),
+            (2, Chosen::Plain(array)) => blocked::inlined::<2, _>(Add, self.parts().with(array), key),
+            _ => kind::add(&self.plan, &self.memory, sharing, key),
+        }
     }
 
     #[inline(always)]
     fn remove_with(&self, sharing: Sharing, key: &[u8]) -> Result<bool, Error> {
-        Ok(0 != with_layout!(self.plan, |L| if L::INLINES && L::REMOVES {
-            kind::write::<L>(Remove, &self.plan, &self.memory, sharing, key)
-        } else {
-            kind::remove(&self.plan, &self.memory, sharing, key)?
-        }))
+        kind::remove(&self.plan, &self.memory, sharing, key).map(|present| present != 0)
     }
 }

@@ -1,7 +1,6 @@
 //! From one key to its kernel.
 //!
-//! The hash needs no vector, so it is inlined into the caller, where the key's length may be a
-//! constant. Only the probe is a call.
+//! The hash of a short key needs no vector, so it is inlined into the entry. Only the probe is a call.
 
 use super::probe::{any_rounds, one_round, two_rounds};
 use super::{Operation, Probe};

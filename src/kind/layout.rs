@@ -48,8 +48,6 @@ pub trait Layout {
     const GROWS: bool = false;
     /// Whether a signal handler may add while it has interrupted a write to the same filter.
     const REENTRANT: bool = false;
-    /// Whether single calls from Rust hash their key in the caller, where its length may be a constant.
-    const INLINES: bool = false;
     /// Up to this size, the CPU overlaps the loads of a batch unaided, and prefetches only cost time.
     const CACHED_BYTES: usize = 256 << 10;
 

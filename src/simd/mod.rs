@@ -57,18 +57,30 @@ const NAMES: [&str; 3] = ["portable", if cfg!(arm_vectors) { "neon" } else { "av
 
 static LEVEL: AtomicU8 = AtomicU8::new(level::UNKNOWN);
 
+#[cfg(x86_vectors)]
+macro_rules! built_with {
+    ([$($feature:tt),*]) => { cfg!(all($(target_feature = $feature),*)) };
+}
+
+/// The vectors that the whole program is compiled for, if there are such. Code on them inlines anywhere.
+#[inline(always)]
+pub fn built_for() -> Option<impl Isa> {
+    #[cfg(x86_vectors)]
+    // SAFETY: the program runs only on a CPU with these features.
+    return with_features!(VECTOR, built_with!).then(|| unsafe { Avx2::new() });
+    #[cfg(arm_vectors)]
+    return Some(Neon);
+    #[cfg(not(any(x86_vectors, arm_vectors)))]
+    None::<Portable>
+}
+
 /// The level in use; `UNKNOWN` until [`choose_level`] has run.
 #[inline(always)]
 pub fn current_level() -> u8 {
-    // A build for a known CPU needs no choice, and so its kernels inline into the caller.
+    // A build for a known CPU needs no choice.
     #[cfg(x86_vectors)]
-    {
-        macro_rules! built_with {
-            ([$($feature:tt),*]) => { cfg!(all($(target_feature = $feature),*)) };
-        }
-        if with_features!(VECTOR, built_with!) {
-            return if with_features!(AVX512, built_with!) { level::AVX512 } else { level::VECTOR };
-        }
+    if with_features!(VECTOR, built_with!) {
+        return if with_features!(AVX512, built_with!) { level::AVX512 } else { level::VECTOR };
     }
     LEVEL.load(Relaxed)
 }

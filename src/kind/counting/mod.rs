@@ -36,7 +36,6 @@ impl Layout for Counting {
     const NAME: &CStr = c"counting";
     const COMBINES: bool = true;
     const REMOVES: bool = true;
-    const INLINES: bool = true;
 
     type Probe<'a, S: Copy> = Cells<'a, S>;
 
