@@ -2,6 +2,7 @@
 
 use core::marker::PhantomData;
 use core::mem::ManuallyDrop;
+use core::ops::Deref;
 use core::ptr::NonNull;
 
 use super::annex::release_annexes;
@@ -70,6 +71,12 @@ impl<'a, A> Memory<'a, A> {
     #[cfg(feature = "capi")]
     pub fn owner(&self) -> Owner {
         self.owner
+    }
+
+    /// The same memory, which this value does not release.
+    #[inline(always)]
+    pub fn alias(&self) -> impl Deref<Target = Memory<'_, A>> {
+        ManuallyDrop::new(Memory { access: PhantomData, ..*self })
     }
 
     /// Lets one copy of a function serve filters and views.

@@ -15,11 +15,12 @@ impl<A> Filter<'_, A> {
         0 != match self.inlined_rounds() {
             1 => blocked::inlined::<1, _>(Check, self.parts(), key.as_ref()),
             2 => blocked::inlined::<2, _>(Check, self.parts(), key.as_ref()),
-            _ => kind::check(&self.plan, self.memory.read_only(), key.as_ref()),
+            _ => kind::check(&{ self.plan }, self.memory.alias().read_only(), key.as_ref()),
         }
     }
 
-    /// 1 or 2 for the blocked filters whose calls inline whole. Any other filter takes a call, which keeps the caller's loop short.
+    /// 1 or 2 for the blocked filters whose calls inline whole. Any other filter takes a call, which keeps the
+    /// caller's loop short. That call gets copies of the fields, so that LLVM can keep them in registers across the loop.
     #[inline(always)]
     fn inlined_rounds(&self) -> u8 {
         let Plan { kind, version, hash_bits, hashes, .. } = self.plan;
@@ -86,7 +87,7 @@ impl Filter<'_> {
         0 != match (self.inlined_rounds(), self.memory.atomic_array().choose_stores(sharing, false)) {
             (1, chosen) => with_stores!(chosen, |array| blocked::inlined::<1, _>(Add, self.parts().with(array), key)),
             (2, Chosen::Plain(array)) => blocked::inlined::<2, _>(Add, self.parts().with(array), key),
-            _ => kind::add(&self.plan, &self.memory, sharing, key),
+            _ => kind::add(&{ self.plan }, &self.memory.alias(), sharing, key),
         }
     }
 

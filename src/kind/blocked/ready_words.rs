@@ -66,14 +66,15 @@ impl<S: Copy> Probe<S> for ReadyWords<'_, S> {
     #[inline(always)]
     fn contains_all(self, isa: impl Isa, rounds: u32, hashes: Hashes<'_>) -> u64 {
         let ((eights, firsts), (second_eights, steps)) = (hashes.firsts.as_chunks(), hashes.steps.as_chunks());
-        let mut found = [0; 8];
-        for ((firsts, seconds), found) in eights.iter().zip(second_eights).zip(&mut found) {
-            *found = self.eight_pass(isa, firsts);
-            if rounds == 2 && *found != 0 {
-                *found &= self.eight_pass(isa, seconds);
+        let mut found = 0;
+        for (number, (firsts, seconds)) in eights.iter().zip(second_eights).enumerate() {
+            let mut eight = self.eight_pass(isa, firsts);
+            if rounds == 2 && eight != 0 {
+                eight &= self.eight_pass(isa, seconds);
             }
+            found |= u64::from(eight) << (8 * number % 64);
         }
-        u64::from_le_bytes(found) | Check.each(isa, self, rounds, Hashes { firsts, steps }) << (8 * eights.len() % 64)
+        found | Check.each(isa, self, rounds, Hashes { firsts, steps }) << (8 * eights.len() % 64)
     }
 
     /// Each number of rounds gets a loop of its own.
