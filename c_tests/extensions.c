@@ -236,7 +236,34 @@ static void in_the_callers_memory(uint32_t kind) {
   free(block);
 }
 
+#if BLOOMX_VERSION_NUMBER < 300
+#error "the version macros are missing"
+#endif
+
+static void columns_and_const_checks(void) {
+  struct bloom filter = holding(BLOOMX_BLOCKED, 1000, 0, 0), unready = NULL_BLOOM_FILTER;
+  const int32_t rising[] = {0, 3, 8}, falling[] = {0, 3, 2};
+  struct bloomx_column column = {.data = "adagrace", .size = 8, .count = 2, .offsets = falling, .offset_len = 4};
+  CHECK(bloomx_add_column(&filter, &column, NULL) == BLOOMX_ELENGTH && bloomx_check(&filter, "ada", 3) == 0);
+  column.offsets = rising;
+  CHECK(bloomx_add_column(&filter, &column, NULL) == 0 && bloomx_check(&filter, "grace", 5) == 1);
+  CHECK(bloomx_check_column(&filter, &(struct bloomx_column){.data = "canada", .size = 6, .count = 4, .key_len = 3, .stride = 1}, NULL) == 1);
+  column.offset_len = 2;
+  CHECK(bloomx_check_column(&filter, &column, NULL) == BLOOMX_ELENGTH && bloomx_check_column(&filter, NULL, NULL) == BLOOMX_ENULL);
+  CHECK(bloomx_check(&unready, "", 0) == BLOOMX_ENOTREADY && bloomx_check(&filter, NULL, 1) == BLOOMX_ENULL && bloomx_check(&filter, NULL, 0) == 0);
+  bloom_free(&filter);
+}
+
+static void the_struct_keeps_the_first_size(uint32_t kind) {
+  struct bloom grown = holding(kind, 1000, 0, 20000), loaded;
+  CHECK(bloom_save(&grown, "file") == 0 && bloom_load(&loaded, "file") == 0 && (uint64_t)status_of("file").st_size > 4 * grown.bytes);
+  CHECK(loaded.bytes == grown.bytes && loaded.bits == grown.bits && loaded.bpe == grown.bpe);
+  bloom_free(&grown), bloom_free(&loaded);
+}
+
 int main(void) {
+  columns_and_const_checks();
+  the_struct_keeps_the_first_size(BLOOMX_GROWING), the_struct_keeps_the_first_size(BLOOMX_COUNTING);
   every_code_has_its_own_text();
   planning();
   version_1_still_works("blocked-wide"), version_1_still_works("counting");

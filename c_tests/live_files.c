@@ -131,7 +131,11 @@ static void a_hole_on_a_full_tmpfs_raises_no_signal(void) {
 static void a_live_file_asks_for_no_huge_pages(void) {
   CHECK(bloomx_open(&live, "file", &(struct bloomx_params){.entries = 3000000, .error = 0.01}) == 0);
   struct bytes maps = read_file("/proc/self/smaps");
-  CHECK(!memmem(maps.data, maps.len, " hg ", 4));
+  /* The flags of a mapping are the last line of its entry. An emulator may show other mappings, or none. */
+  char *end = (char *)maps.data + maps.len, *entry = memmem(maps.data, maps.len, "/file\n", 6);
+  char *flags = entry ? memmem(entry, end - entry, "VmFlags:", 8) : NULL;
+  if (!flags) _exit(skipped("the mapping is not listed"));
+  CHECK(!memmem(flags, (char *)memchr(flags, '\n', end - flags) - flags, " hg", 3));
 }
 
 #if defined(__x86_64__) && defined(__GLIBC__)

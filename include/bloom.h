@@ -17,7 +17,8 @@
 
 /**
  * One filter. The caller provides the struct, and an init or load call fills it.
- * The first five fields may be read at any time; the others belong to the library.
+ * The first five fields may be read at any time; the others belong to the library. They describe the filter
+ * as it was made, also after it has grown and been loaded again. `bloomx_stats` gives its size now.
  */
 struct bloom {
   /**
@@ -83,7 +84,7 @@ int bloom_add(struct bloom *bloom,
               int len);
 
 /**
- * Describes the filter on `stdout`.
+ * Prints the struct's fields on `stdout`.
  */
 void bloom_print(struct bloom *bloom);
 

@@ -1,4 +1,4 @@
-//! Five kinds of Bloom filter behind one type, with one law: no false negative.
+//! Several kinds of Bloom filter behind one type, with one law: no false negative.
 //!
 //! ```
 //! use bloom::Filter;
@@ -38,9 +38,10 @@ mod storage;
 mod sys;
 
 pub use array::{ReadOnly, Writable};
+pub use batch::Column;
 pub use error::Error;
 pub use filter::{Filter, OwnedFilter, Params, Stats, View};
-pub use key::{ByAsRef, ByValue, Key};
+pub use key::{ByAsRef, ByRef, ByValue, Fields, Key};
 pub use kind::classic::murmurhash2;
 pub use plan::{Kind, Plan};
 pub use simd::instruction_set;

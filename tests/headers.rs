@@ -13,6 +13,16 @@ fn error_codes() -> String {
     include!("../src/error/table.rs")
 }
 
+fn version_macros() -> String {
+    let (major, minor, patch) =
+        (env!("CARGO_PKG_VERSION_MAJOR"), env!("CARGO_PKG_VERSION_MINOR"), env!("CARGO_PKG_VERSION_PATCH"));
+    format!(
+        "\n/* The version of this header, as in `#if BLOOMX_VERSION_NUMBER >= 300`. */\n\
+         #define BLOOMX_VERSION_MAJOR {major}\n#define BLOOMX_VERSION_MINOR {minor}\n#define BLOOMX_VERSION_PATCH {patch}\n\
+         #define BLOOMX_VERSION_NUMBER (BLOOMX_VERSION_MAJOR * 10000 + BLOOMX_VERSION_MINOR * 100 + BLOOMX_VERSION_PATCH)\n"
+    )
+}
+
 fn assert_current(name: &str, sources: &[&str], after_includes: Option<String>) {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let mut config = cbindgen::Config::from_file(root.join(format!("packaging/{name}.toml"))).unwrap();
@@ -37,5 +47,5 @@ fn bloom_h_is_current() {
 
 #[test]
 fn bloom_ext_h_is_current() {
-    assert_current("bloom_ext", &["src/ffi/ext/mod.rs"], Some(error_codes()));
+    assert_current("bloom_ext", &["src/ffi/ext/mod.rs"], Some(version_macros() + &error_codes()));
 }

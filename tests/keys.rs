@@ -99,3 +99,21 @@ fn serde_carries_the_bytes_of_the_file_and_refuses_damage() {
         assert!(refusal.to_string().contains("damaged"));
     }
 }
+
+#[test]
+fn tuples_characters_and_sockets_have_their_documented_bytes() {
+    fn bytes<Via>(key: impl Key<Via>) -> Vec<u8> {
+        key.key_bytes().as_ref().to_vec()
+    }
+    assert_eq!([bytes(("ab", "c")), bytes(("a", "bc"))], [b"\x02ab\x01c", b"\x01a\x02bc"]);
+    assert_eq!(bytes((7_u16, 'é', (1_u8, ""))), [2, 7, 0, 4, 0xe9, 0, 0, 0, 3, 1, 1, 0]);
+    assert_eq!(bytes("192.0.2.1:443".parse::<std::net::SocketAddr>().unwrap()), [192, 0, 2, 1, 1, 187]);
+    let (long, other) = ("x".repeat(32), "x".repeat(33));
+    assert!(
+        bytes((&long, "")).len() == 18 && bytes((&long, ""))[0] == 255 && bytes((&long, "")) != bytes((&other, ""))
+    );
+
+    let (filter, pairs) = (empty(Kind::Blocked, 1000, 1e-9), [(1_u32, &long), (2, &other)]);
+    filter.add_keys(&pairs, None).unwrap();
+    assert!(filter.check_all(&pairs).eq([true; 2]) && !filter.check((2_u32, &long)));
+}

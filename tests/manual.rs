@@ -4,7 +4,7 @@ mod common;
 
 use std::fs;
 
-use common::c::{Link, Program, output_of};
+use common::c::{BUILD, Link, Program, output_of};
 use common::in_project;
 use common::markdown::{pages, snippets};
 
@@ -14,7 +14,7 @@ fn example(name: &str) -> Program {
 
 #[test]
 fn every_snippet_has_a_test() {
-    let source = tempfile::Builder::new().suffix(".c").tempfile().unwrap();
+    let [source, cpp_source] = [".c", ".cpp"].map(|suffix| tempfile::Builder::new().suffix(suffix).tempfile().unwrap());
     for (page, snippet) in
         pages().iter().flat_map(|page| snippets(page).into_iter().map(move |snippet| (page, snippet)))
     {
@@ -22,6 +22,10 @@ fn every_snippet_has_a_test() {
             (_, "c") => {
                 fs::write(&source, snippet.code).unwrap();
                 Program::new(source.path(), Link::Shared).run();
+            }
+            ("docs/recipes.md", "cpp") => {
+                fs::write(&cpp_source, snippet.code).unwrap();
+                Program::with_libraries(cpp_source.path(), &[BUILD.join("libbloom.a"), "-lstdc++".into()]).run();
             }
             // Pseudocode and diagrams; doctests; `consumers.rs`.
             (_, "text")

@@ -37,6 +37,7 @@ pub struct Work {
     pub packed: *const u8,
     pub key_len: usize,
     pub list: *const Key,
+    pub offsets: *const i32,
     pub count: usize,
     pub batch: usize,
     pub answers: *mut bool,

@@ -13,7 +13,7 @@ struct filter {
   int (*init)(struct bloom *, uint64_t, double);
   void *stored;
   size_t stored_len;
-  int rotates, wants_answers;
+  int rotates, wants_answers, takes_columns;
   uint64_t in_current, now; /* a timed window's clock counts keys */
   int is_timed;
   struct bloom *many; /* MANY filters, or NULL */
@@ -108,6 +108,10 @@ static int64_t run_batches(struct bloom *bloom, int add, const struct work *work
       const uint8_t *keys = work->packed + first * work->key_len;
       present += add ? bloomx_add_many(bloom, keys, work->key_len, count, answers)
                      : bloomx_check_many(bloom, keys, work->key_len, count, answers);
+    } else if (((struct filter *)bloom)->takes_columns) {
+      struct bloomx_column column = {.data = (const char *)work->list[0].data - work->offsets[0], .size = work->offsets[work->count],
+                                     .count = count, .offsets = work->offsets + first, .offset_len = sizeof *work->offsets};
+      present += add ? bloomx_add_column(bloom, &column, answers) : bloomx_check_column(bloom, &column, answers);
     } else {
       present += add ? bloomx_add_keys(bloom, work->list + first, count, answers)
                      : bloomx_check_keys(bloom, work->list + first, count, answers);
@@ -170,6 +174,7 @@ void *driver_new(const char *whole_variant, uint64_t entries, double error) {
   }
   if (!strcmp(variant, "counting")) filter->init = bloomx_init_counting;
 #endif
+  filter->takes_columns = !strcmp(option, "column");
   filter->wants_answers = !strcmp(option, "answers");
   if (filter->init && !filter->init(&filter->bloom, entries, error) && !filter->init(&filter->other, entries, error)) {
 #ifndef LIBBLOOM

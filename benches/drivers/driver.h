@@ -20,6 +20,7 @@ struct work {
   const uint8_t *packed;         /* the keys back to back, or NULL if their lengths differ */
   size_t key_len;
   const struct bloomx_key *list; /* the keys, if their lengths differ */
+  const int32_t *offsets;        /* of the listed keys and their end, from the start of the first key of all */
   size_t count;
   size_t batch;                  /* keys in one call; 0 for single calls */
   uint8_t *answers;

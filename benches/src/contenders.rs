@@ -42,6 +42,7 @@ pub const GROWING_BATCH: [Contender; 3] = interfaces!(batch, "growing batch", "g
 pub const COUNTING_BATCH: Contender = batch("counting batch", "shared", "counting");
 
 pub const WITH_ANSWERS: Contender = batch("blocked batch, adds with answers", "shared", "blocked,answers");
+pub const COLUMN: Contender = batch("blocked column", "shared", "blocked,column");
 pub const NATIVE: Contender = single("blocked, Rust, built for the CPU", "rust-native", "blocked");
 
 /// Each has the name of a contender without the promise of one writer, and a suffix.

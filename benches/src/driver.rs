@@ -85,6 +85,7 @@ impl Filter {
             packed: ptr::null(),
             key_len: 0,
             list: ptr::null(),
+            offsets: ptr::null(),
             count: 0,
             batch: 0,
             answers: ptr::null_mut(),

@@ -103,6 +103,14 @@ pub fn all(track: &mut Track) -> String {
         Shape::Bytes(20),
         &[("check", Operation::Check, 0, 20_000)],
     );
+    job(
+        "an Arrow column of 1e6 host names",
+        &[&[COLUMN]],
+        ("a batch of ready keys", &[BLOCKED_BATCH[0]]),
+        Case::new(1_000_000, 0.01),
+        Shape::Host,
+        &filling(1_000_000),
+    );
     job("1e7 keys in a live file", &[&LIVE], (LIBBLOOM.name, &[LIBBLOOM]), ten_million, eight, &filling(10_000_000));
     table.finish()
 }

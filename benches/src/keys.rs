@@ -35,6 +35,7 @@ pub struct Keys {
     shape: Shape,
     bytes: Vec<u8>,
     list: Vec<Key>,
+    offsets: Vec<i32>,
 }
 
 // SAFETY: the pointers in `list` are only read, and lead into `bytes`.
@@ -50,7 +51,7 @@ impl Keys {
         }
         let list =
             ends.windows(2).map(|span| Key { data: bytes[span[0]..].as_ptr(), len: span[1] - span[0] }).collect();
-        Self { shape, bytes, list }
+        Self { shape, bytes, list, offsets: ends.into_iter().map(|end| end as i32).collect() }
     }
 
     pub fn len(&self) -> usize {
@@ -75,6 +76,7 @@ impl Keys {
             packed,
             key_len,
             list: list.as_ptr(),
+            offsets: self.offsets[first..].as_ptr(),
             count: list.len(),
             batch: 0,
             answers: std::ptr::null_mut(),

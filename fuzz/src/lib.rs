@@ -1,6 +1,6 @@
 //! What the fuzz targets share.
 
-use bloom::{Filter, Kind};
+use bloom::{Column, Filter, Kind};
 
 /// The input as it is, and with its checksums made right: a fuzzer cannot guess those.
 pub fn variants(input: &[u8]) -> [Vec<u8>; 2] {
@@ -27,6 +27,21 @@ pub fn exercise<A>(opened: &Filter<'_, A>, input: &[u8]) {
     let len = 1 + usize::from(input[input.len() - 1]) % 33;
     let packed: Vec<_> = input.iter().copied().cycle().take(70 * len).collect();
     assert_eq!(opened.check_many(&packed, len, None), Ok(packed.chunks(len).filter(|key| opened.check(key)).count()));
+    // Few raw offsets rise, so the column takes them both as they are and sorted.
+    let mut offsets: Vec<_> = input.iter().rev().take(70).map(|&byte| i32::from(byte) - 1).collect();
+    for _ in 0..2 {
+        if let Ok(column) = Column::with_offsets(input, &offsets) {
+            let present = offsets.windows(2).filter(|ends| opened.check(&input[ends[0] as usize..ends[1] as usize]));
+            assert_eq!(opened.check_column(column, None), Ok(present.count()));
+        }
+        offsets.sort_unstable();
+    }
+    if let Ok(column) = Column::with_stride(input, len, 1, 40) {
+        assert_eq!(
+            opened.check_column(column, None),
+            Ok(input.windows(len).take(40).filter(|key| opened.check(key)).count())
+        );
+    }
     assert!((0.0..=1.0).contains(&opened.stats().error));
 
     let filter = opened.try_clone().unwrap();

@@ -195,7 +195,10 @@ impl<S: Stores> Vector<'_, S> {
     #[inline(always)]
     pub fn set_bits<I: Isa>(&self, isa: I, seen: I::Lanes, bits: I::Lanes) -> bool {
         if S::ATOMIC {
-            return self.combine::<true, I>(isa, seen, bits);
+            return isa.shared_if_portable(
+                #[inline(always)]
+                || self.combine::<true, I>(isa, seen, bits),
+            );
         }
         // SAFETY: the 32 bytes lie in a writable array, as `at` and `Stores` require.
         unsafe { isa.store(self.start.as_ptr(), seen.or(bits)) };

@@ -2,6 +2,7 @@
 
 use zerocopy::{Immutable, IntoBytes};
 
+use super::Column;
 use crate::array::Slice;
 use crate::hash::{Hasher, nth};
 
@@ -15,6 +16,7 @@ pub enum Keys<'k> {
         count: usize,
     },
     Listed(&'k [Slice<'k>]),
+    Column(Column<'k>),
 }
 
 impl<'k> Keys<'k> {
@@ -23,11 +25,18 @@ impl<'k> Keys<'k> {
         Self::Packed { bytes: keys.as_bytes(), len: size_of::<T>(), count: keys.len() }
     }
 
+    /// Keys that lie back to back hash faster as such.
+    #[inline(always)]
+    pub fn of_column(column: Column<'k>) -> Self {
+        column.as_packed().map_or(Self::Column(column), |(bytes, len)| Self::Packed { bytes, len, count: column.len() })
+    }
+
     #[inline(always)]
     pub fn count(self) -> usize {
         match self {
             Self::Packed { count, .. } => count,
             Self::Listed(keys) => keys.len(),
+            Self::Column(column) => column.len(),
         }
     }
 
@@ -37,6 +46,7 @@ impl<'k> Keys<'k> {
         match self {
             Self::Packed { bytes, len, .. } => nth(bytes, len, place),
             Self::Listed(keys) => keys.get(place).map_or(&[], |key| key.bytes()),
+            Self::Column(column) => column.get(place),
         }
     }
 
@@ -47,10 +57,13 @@ impl<'k> Keys<'k> {
             Self::Packed { bytes, len, .. } => {
                 hasher.hash_packed(bytes.get(start * len..).unwrap_or_default(), len, firsts, steps);
             }
-            Self::Listed(keys) => {
-                let keys = keys.get(start..).unwrap_or_default();
-                hasher.hash_all(move |place| Self::Listed(keys).get(place), firsts, steps);
-            }
+            Self::Listed(keys) => hash_listed(hasher, keys.get(start..).unwrap_or_default(), firsts, steps),
+            Self::Column(column) => hash_listed(hasher, &column.group(start), firsts, steps),
         }
     }
+}
+
+#[inline(always)]
+fn hash_listed(hasher: impl Hasher, keys: &[Slice<'_>], firsts: &mut [u64], steps: &mut [u64]) {
+    hasher.hash_all(move |place| Keys::Listed(keys).get(place), firsts, steps);
 }

@@ -1,9 +1,11 @@
 //! Many keys or many filters in one call, with the answers and bits of a loop.
 
+mod column;
 pub mod each;
 mod keys;
 mod ring;
 
+pub use column::Column;
 pub use keys::Keys;
 
 use self::ring::Job;

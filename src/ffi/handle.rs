@@ -11,6 +11,7 @@ use core::ptr::NonNull;
 use super::tag::Tag;
 use crate::array::{Memory, Owner, ReadOnly, Sharing, Writable};
 use crate::error::impossible;
+use crate::kind::{Layout, Parts, with_layout};
 use crate::plan::{Version, saturated};
 use crate::simd::shared;
 use crate::storage::native;
@@ -21,7 +22,8 @@ type BITS_T = u64;
 type BYTES_T = u64;
 
 /// One filter. The caller provides the struct, and an init or load call fills it.
-/// The first five fields may be read at any time; the others belong to the library.
+/// The first five fields may be read at any time; the others belong to the library. They describe the filter
+/// as it was made, also after it has grown and been loaded again. `bloomx_stats` gives its size now.
 #[repr(C)]
 pub struct bloom {
     /// The capacity in keys.
@@ -143,6 +145,7 @@ impl bloom {
     #[inline]
     fn describe<A>(&mut self, filter: Filter<'_, A>, flags: u8) {
         let Filter { plan, memory } = &*ManuallyDrop::new(filter);
+        let plan = plan.with_bytes(with_layout!(plan, |L| L::first_bytes(Parts::of(plan, memory))));
         let borrowed = if memory.owner() == Owner::Caller { Tag::BORROWED } else { 0 };
         self.entries = plan.entries.try_into().unwrap_or(c_uint::MAX);
         (self.bits, self.bytes, self.hashes) = (plan.bits, plan.bytes as u64, plan.hashes);

@@ -51,7 +51,7 @@ pub unsafe extern "C" fn bloom_add(bloom: *mut bloom, buffer: *const c_void, len
     unsafe { one_key::call::<{ one_key::ADD }>(bloom, buffer, len) }
 }
 
-/// Describes the filter on `stdout`.
+/// Prints the struct's fields on `stdout`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloom_print(bloom: *mut bloom) {
     // SAFETY: C passes pointers that are NULL or valid; each format fits its arguments.

@@ -135,7 +135,7 @@ pub(super) fn on_keys<K: Key<Via>, Via>(
 }
 
 /// A place for each of `count` answers, or none.
-fn places(answers: Option<&mut [bool]>, count: usize) -> Result<Answers<'_>, Error> {
+pub(super) fn places(answers: Option<&mut [bool]>, count: usize) -> Result<Answers<'_>, Error> {
     if answers.as_ref().is_some_and(|answers| answers.len() != count) {
         Err(Error::BadLength)
     } else {

@@ -1,6 +1,6 @@
 //! Batches whose keys come from an iterator.
 
-use core::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use core::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use arrayvec::ArrayVec;
 
@@ -62,7 +62,7 @@ macro_rules! extend_with {
 }
 
 extend_with!(both: u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, IpAddr, Ipv4Addr, Ipv6Addr);
-extend_with!(both: &'k str, &'k [u8]);
+extend_with!(both: char, SocketAddr, &'k str, &'k [u8]);
 extend_with!([N] <[u8; N]>, [N] <&'k [u8; N]>);
 #[cfg(feature = "std")]
 extend_with!(both: std::string::String, std::vec::Vec<u8>);

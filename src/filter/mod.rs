@@ -2,6 +2,7 @@
 
 mod batch;
 mod buffers;
+mod columns;
 mod each;
 #[cfg(all(feature = "std", hosted))]
 mod files;

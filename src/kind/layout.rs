@@ -80,6 +80,11 @@ pub trait Layout {
     /// Makes an empty filter of an array of zeros.
     fn prepare(_parts: Parts<'_, Atomic>) {}
 
+    /// The size of the array when the filter was made, before it grew.
+    fn first_bytes(parts: Parts<'_>) -> usize {
+        parts.plan.bytes
+    }
+
     /// Whether a stored array can be used.
     fn is_well_formed(_plan: &Plan, _array: Array<'_>) -> bool {
         true

@@ -117,8 +117,10 @@ impl Plan {
     }
 
     pub(crate) fn with_bytes(&self, bytes: usize) -> Self {
-        let keeps_bits = bytes == self.bytes || self.kind == Kind::Counting;
-        Self { bytes, bits: if keeps_bits { self.bits } else { 8 * bytes as u64 }, ..*self }
+        if bytes == self.bytes || self.kind == Kind::Counting {
+            return Self { bytes, ..*self };
+        }
+        Self { bytes, bits: 8 * bytes as u64, bits_per_entry: 8.0 * bytes as f64 / self.entries as f64, ..*self }
     }
 
     /// The size of a counting filter's spill tables, which lie in front of its `bits`. It is 0 for our other kinds.

@@ -15,6 +15,16 @@ pub trait Isa: Copy {
     fn level(self) -> u8;
 
     /// Portable code is several times as long, and so is not worth a copy for each special case.
+    /// Runs `code` inline if there are vectors. Without them it is long, so all callers share one copy.
+    #[inline(always)]
+    fn shared_if_portable<T>(self, code: impl FnOnce() -> T) -> T {
+        #[inline(never)]
+        fn call<T>(code: impl FnOnce() -> T) -> T {
+            code()
+        }
+        if self.is_portable() { call(code) } else { code() }
+    }
+
     #[inline(always)]
     fn is_portable(self) -> bool {
         self.level() == level::PORTABLE

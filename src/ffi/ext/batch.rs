@@ -6,7 +6,7 @@ use core::slice;
 use super::{bytes, status};
 use crate::Error;
 use crate::array::Answers;
-use crate::batch::{self, Keys};
+use crate::batch::{self, Column, Keys};
 use crate::ffi::handle::{bloom, to_read, to_write};
 
 /// One key of a batch. `data` may be NULL if `len` is 0.
@@ -14,6 +14,24 @@ use crate::ffi::handle::{bloom, to_read, to_write};
 pub struct bloomx_key {
     pub data: *const c_void,
     pub len: usize,
+}
+
+/// Keys as they lie in one buffer of `size` bytes at `data`. There are `count` of them.
+///
+/// With `offsets`, key i runs from data[offsets[i]] to just before data[offsets[i + 1]], as in an Apache Arrow column
+/// of strings. There are `count` + 1 offsets. They are signed, and have `offset_len` bytes each: 4 or 8.
+///
+/// If `offsets` is NULL, key i is the `key_len` bytes at data + i * stride. That fits a field in an array of rows,
+/// and with a `stride` of 1 the overlapping windows of a sequence.
+#[repr(C)]
+pub struct bloomx_column {
+    pub data: *const c_void,
+    pub size: usize,
+    pub count: usize,
+    pub offsets: *const c_void,
+    pub offset_len: usize,
+    pub key_len: usize,
+    pub stride: usize,
 }
 
 /// Adds `count` keys of `key_len` bytes each that lie back to back. The bits and answers are exactly
@@ -69,6 +87,25 @@ pub unsafe extern "C" fn bloomx_check_keys(
     status(|| unsafe { check(bloom, listed(keys, count)?, answers) })
 }
 
+/// Like `bloomx_add_many`, for the keys of a column. If its offsets fall, or a key leaves `size`, the call
+/// gives BLOOMX_ELENGTH and adds nothing.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_add_column(bloom: *mut bloom, column: *const bloomx_column, answers: *mut u8) -> i64 {
+    // SAFETY: C passes pointers that are NULL or valid.
+    status(|| unsafe { add(bloom, in_column(column)?, answers) })
+}
+
+/// Like `bloomx_add_column`, for `bloom_check`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_check_column(
+    bloom: *const bloom,
+    column: *const bloomx_column,
+    answers: *mut u8,
+) -> i64 {
+    // SAFETY: C passes pointers that are NULL or valid.
+    status(|| unsafe { check(bloom, in_column(column)?, answers) })
+}
+
 /// Like `bloomx_add_many`, for `bloomx_remove`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_remove_many(
@@ -122,6 +159,25 @@ unsafe fn packed<'a>(keys: *const c_void, key_len: usize, count: usize) -> Resul
     let len = key_len.checked_mul(count).filter(|_| isize::try_from(count).is_ok()).ok_or(Error::BadLength)?;
     // SAFETY: `keys` is NULL or valid for all keys, whose total length has not overflowed.
     Ok(Keys::Packed { bytes: unsafe { bytes(keys, len) }?, len: key_len, count })
+}
+
+unsafe fn in_column<'a>(column: *const bloomx_column) -> Result<Keys<'a>, Error> {
+    // SAFETY: the column is NULL or valid, and so are its data and its offsets for the lengths that it states.
+    unsafe {
+        let &bloomx_column { data, size, count, offsets, offset_len, key_len, stride } =
+            column.as_ref().ok_or(Error::Null)?;
+        let data = bytes(data, size)?;
+        if offsets.is_null() {
+            Column::with_stride(data, key_len, stride, count)
+        } else {
+            Column::with_offset_bytes(
+                data,
+                bytes(offsets, count.saturating_add(1).saturating_mul(offset_len))?,
+                offset_len,
+            )
+        }
+        .map(Keys::of_column)
+    }
 }
 
 /// Looks at every key first, so that a bad one stops the batch before it changes anything.

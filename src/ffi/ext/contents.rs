@@ -1,12 +1,13 @@
-//! Removal, copies, intersection and statistics.
+//! Single keys, copies, intersection and statistics.
 
 use core::ffi::{c_int, c_void};
 use core::ptr::{self, NonNull};
 
 use super::{bytes, fill, status};
-use crate::Error;
 use crate::ffi::handle::{bloom, to_inspect, to_read, to_write};
+use crate::ffi::libbloom::bloom_check;
 use crate::ffi::one_key;
+use crate::{Error, kind};
 
 /// A filter as it stands now.
 #[repr(C)]
@@ -34,6 +35,22 @@ pub struct bloomx_stats {
     /// crash had left or that was open already, or one whose checksum was skipped. Otherwise 1.
     pub verified: u8,
     pub reserved: [u64; 4],
+}
+
+/// `bloom_check`, for a const filter and a key of any length.
+///
+/// Returns 0 if the key was never added, or 1 if it may have been.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bloomx_check(bloom: *const bloom, key: *const c_void, len: usize) -> c_int {
+    // SAFETY: C passes pointers that are NULL or valid, and `bloom_check` writes to nothing.
+    unsafe {
+        match (bloom.as_ref(), len.try_into()) {
+            (Some(filter), Ok(len)) if filter.ready != 0 && !key.is_null() => bloom_check(bloom.cast_mut(), key, len),
+            _ => status(|| {
+                to_read(bloom).and_then(|filter| Ok(kind::check(&filter.plan, &filter.memory, bytes(key, len)?)))
+            }),
+        }
+    }
 }
 
 /// Takes back one add of a key from a counting filter: a key added twice takes two removals.

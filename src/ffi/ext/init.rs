@@ -104,8 +104,8 @@ pub unsafe extern "C" fn bloomx_init_counting(bloom: *mut bloom, entries: u64, e
 }
 
 /// Makes a filter that grows with its keys, and keeps `error` at every size. `entries` is a first guess.
-/// If memory runs out, keys are still added, and `bloomx_stats` shows the real rate. The struct
-/// describes its first size, and copies of it stay valid. Adds allocate, so not in a signal handler.
+/// If memory runs out, keys are still added, and `bloomx_stats` shows the real rate.
+/// Copies of the struct stay valid as it grows. Its adds allocate, so a signal handler must not make them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_init_growing(bloom: *mut bloom, entries: u64, error: f64) -> c_int {
     // SAFETY: C passes pointers that are NULL or valid.

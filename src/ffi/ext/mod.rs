@@ -19,7 +19,7 @@ pub extern "C" fn bloomx_strerror(code: c_int) -> *const c_char {
     Error::text_of(code).as_ptr().cast()
 }
 
-/// Returns the version of libbloom-rs, such as "0.2.0".
+/// Returns the version of libbloom-rs, such as "0.3.0".
 #[unsafe(no_mangle)]
 pub extern "C" fn bloomx_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()

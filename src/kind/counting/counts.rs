@@ -43,15 +43,9 @@ struct Look<'a, S> {
 }
 
 impl<'a, S: Copy, const WIDTH: usize> Home<'a, S, WIDTH> {
-    /// The key's first spill slot, and the count in all of them.
-    #[inline(never)]
+    #[inline(always)]
     fn look_in_spill(&self) -> (Option<Slot<'a, S>>, u64) {
-        let (spill, mut first, mut count) = (self.table.spill(), None, 0);
-        spill.find_map(spill.identity(self.table.number_of(self.lines[1]), self.fingerprint), |slot| {
-            (first, count) = (first.or(Some(slot)), count + spill.count_in(&slot));
-            None::<()>
-        });
-        (first, count)
+        self.table.spill().look(self.table.number_of(self.lines[1]), self.fingerprint)
     }
 }
 
@@ -92,9 +86,8 @@ impl<'a, const WIDTH: usize> Home<'a, Atomic, WIDTH> {
     /// Returns how many of `count` adds found room in a spill table.
     #[inline(never)]
     fn spill(&self, count: u64) -> u64 {
-        let spill = self.table.spill();
-        let identity = spill.identity(self.table.number_of(self.lines[1]), self.fingerprint);
-        spill.add(identity, count, &|| self.lines[1].change_overflow(Overflow::flagged))
+        let flag = || self.lines[1].change_overflow(Overflow::flagged);
+        self.table.spill().add(self.table.number_of(self.lines[1]), self.fingerprint, count, &flag)
     }
 }
 

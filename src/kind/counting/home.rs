@@ -35,10 +35,13 @@ impl<S: Copy, const WIDTH: usize> Home<'_, S, WIDTH> {
     /// Whether a cell has the fingerprint. An overflow word can pass for a cell, unless it is 0.
     #[inline(always)]
     fn is_in<I: Isa>(self, isa: I, [left, right]: [Seen<I::Lanes, WIDTH>; 2]) -> bool {
-        let ([a, b], [c, d]) = (
-            left.compare(isa, !(Self::FULL - 1), self.fingerprint),
-            right.compare(isa, !(Self::FULL - 1), self.fingerprint),
-        );
+        if isa.is_portable() {
+            return left.cells_with(isa, Side::Left, self.fingerprint)
+                | right.cells_with(isa, Side::Right, self.fingerprint)
+                != 0;
+        }
+        let mask = !(Self::FULL - 1);
+        let ([a, b], [c, d]) = (left.compare(isa, mask, self.fingerprint), right.compare(isa, mask, self.fingerprint));
         !a.or(b).or(c.or(d)).is_zero()
     }
 
@@ -90,12 +93,13 @@ impl<S: Copy, const WIDTH: usize> Table<'_, S, WIDTH> {
 }
 
 impl<S: Stores, const WIDTH: usize> Table<'_, S, WIDTH> {
-    /// Returns whether the key seemed present. Only a new key that meets no other writer stays inline.
+    /// Returns whether the key seemed present. Only a new key that meets no other writer stays inline, and only with vectors.
     #[inline(always)]
     pub fn add(self, isa: impl Isa, hash: Hash) -> bool {
         let home = self.home_of(hash);
         let seen = [home.lines[0].read(isa), home.lines[1].read(isa)];
-        if !home.lines[1].has_overflowed()
+        if !isa.is_portable()
+            && !home.lines[1].has_overflowed()
             && !home.is_in(isa, seen)
             && home.take_free_cell(isa, seen, 1, None) == Some(true)
         {
@@ -113,7 +117,8 @@ impl<S: Stores, const WIDTH: usize> Table<'_, S, WIDTH> {
             select_unpredictable(left != 0, home.lines[0], home.lines[1]),
             select_unpredictable(left != 0, left, right),
         );
-        if ours != 0
+        if !isa.is_portable()
+            && ours != 0
             && !home.lines[1].has_overflowed()
             && line.replace(ours.trailing_zeros() as usize, home.fingerprint, 0)
         {

@@ -105,22 +105,16 @@ impl<L: Lanes, const WIDTH: usize> Seen<L, WIDTH> {
         self.cells_equal_to(isa, Self::COUNT_MASK, Self::COUNT_MASK) & Self::all_cells(side)
     }
 
-    /// A bit for each byte of the cells whose bits under `mask` are `wanted`. Without vectors that takes
-    /// a kilobyte of code, which all callers share.
+    /// A bit for each byte of the cells whose bits under `mask` are `wanted`.
     #[inline(always)]
     fn cells_equal_to(self, isa: impl Isa<Lanes = L>, mask: u64, wanted: u64) -> u64 {
-        #[inline(never)]
-        fn call<T>(function: impl FnOnce() -> T) -> T {
-            function()
-        }
-        let find = {
+        isa.shared_if_portable(
             #[inline(always)]
             || {
                 let [low, high] = self.compare(isa, mask, wanted);
                 u64::from(low.byte_signs()) | u64::from(high.byte_signs()) << 32
-            }
-        };
-        if isa.is_portable() { call(find) } else { find() }
+            },
+        )
     }
 
     #[inline(always)]

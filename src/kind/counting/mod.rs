@@ -67,6 +67,11 @@ impl Layout for Counting {
         least
     }
 
+    fn first_bytes(Parts { plan, .. }: Parts<'_>) -> usize {
+        let first_table = spill::first_table_bytes((plan.bits / 1024) as usize, plan.hashes.into());
+        plan.bytes - plan.spill_bytes().saturating_sub(first_table)
+    }
+
     fn reset(parts: Parts<'_, Atomic>) {
         let Some(cells) = Self::probe(parts) else { return impossible(()) };
         cells.lines().array().clear();

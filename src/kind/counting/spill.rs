@@ -73,11 +73,11 @@ impl<'a, S: Copy> Spill<'a, S> {
     }
 
     /// What a slot holds for this key, less the count.
-    pub fn identity(&self, line: u64, fingerprint: u64) -> u128 {
+    fn identity(&self, line: u64, fingerprint: u64) -> u128 {
         (u128::from(line) << self.fingerprint_bits | u128::from(fingerprint >> self.cell_count_bits)) << self.count_bits
     }
 
-    pub fn count_in(&self, slot: &Slot<'_, S>) -> u64 {
+    fn count_in(&self, slot: &Slot<'_, S>) -> u64 {
         slot.value as u64 & self.highest_count()
     }
 
@@ -113,18 +113,21 @@ impl<'a, S: Copy> Spill<'a, S> {
         self.tables().map(move |table| [table.pick(one.min(other)), table.pick(one.max(other))])
     }
 
-    /// Shows `visit` each slot of an identity, in the order of a stored file, until it gives a value.
-    #[inline(always)]
-    pub fn find_map<T>(&self, identity: u128, mut visit: impl FnMut(Slot<'a, S>) -> Option<T>) -> Option<T> {
-        for [one, other] in self.buckets(identity) {
-            for bucket in [one, other].into_iter().take(if one.vector(0) == other.vector(0) { 1 } else { 2 }) {
-                let is_ours = |slot: &Slot<'_, S>| (1..=self.highest_count().into()).contains(&(slot.value ^ identity));
-                if let Some(found) = self.slots_in(bucket).filter(is_ours).find_map(&mut visit) {
-                    return Some(found);
+    /// A key's first slot in the order of a stored file, and the count in all its slots.
+    #[inline(never)]
+    pub fn look(&self, line: u64, fingerprint: u64) -> (Option<Slot<'a, S>>, u64) {
+        let (identity, mut first, mut count) = (self.identity(line, fingerprint), None, 0);
+        for buckets in self.buckets(identity) {
+            for &bucket in buckets.iter().take(if buckets[0].vector(0) == buckets[1].vector(0) { 1 } else { 2 }) {
+                for slot in self
+                    .slots_in(bucket)
+                    .filter(|slot| (1..=self.highest_count().into()).contains(&(slot.value ^ identity)))
+                {
+                    (first, count) = (first.or(Some(slot)), count + self.count_in(&slot));
                 }
             }
         }
-        None
+        (first, count)
     }
 
     fn all_slots(self) -> impl Iterator<Item = Slot<'a, S>> {
@@ -164,10 +167,11 @@ impl Spill<'_, Atomic> {
     /// Adds up to `count` to an identity, and returns how much that was. It is less only if the slot's count is at
     /// its highest, or there is no room and no memory. `announce` runs before the identity enters a slot.
     #[inline(never)]
-    pub fn add(mut self, identity: u128, count: u64, announce: &dyn Fn()) -> u64 {
+    pub fn add(mut self, line: u64, fingerprint: u64, count: u64, announce: &dyn Fn()) -> u64 {
+        let identity = self.identity(line, fingerprint);
         loop {
             self.chunks = self.chunks.now();
-            let Some(slot) = self.find_map(identity, Some).or_else(|| self.free_slot(identity)) else {
+            let Some(slot) = self.look(line, fingerprint).0.or_else(|| self.free_slot(identity)) else {
                 if self.grow() { continue } else { return 0 }
             };
             announce();

@@ -46,6 +46,10 @@ impl Layout for Growing {
         }
     }
 
+    fn first_bytes(Parts { array, .. }: Parts<'_>) -> usize {
+        within(array).last().map_or(array.len(), |oldest| LINE_BYTES + oldest.blocks.array().len())
+    }
+
     fn is_well_formed(_: &Plan, array: Array<'_>) -> bool {
         within(array).map(|generation| LINE_BYTES + generation.blocks.array().len()).sum::<usize>() == array.len()
     }
@@ -93,6 +97,14 @@ impl<S: Copy> PartialEq for Generation<'_, S> {
     fn eq(&self, other: &Self) -> bool {
         self.line.vector(0) == other.line.vector(0)
     }
+}
+
+#[inline(always)]
+fn has(isa: impl Isa, blocks: Blocks<'_, impl Copy, 1>, rounds: u32, hash: Hash) -> bool {
+    isa.shared_if_portable(
+        #[inline(always)]
+        || blocks.contains(isa, rounds, hash),
+    )
 }
 
 /// The generations in one array.
@@ -147,7 +159,7 @@ impl<'a, S: Copy> Generations<'a, S> {
             #[inline(always)]
             |blocks| {
                 let is_newer = end.is_none_or(|end| end.blocks.pick(0).vector(0) != blocks.pick(0).vector(0));
-                present |= is_newer && blocks.contains(isa, rounds, hash);
+                present |= is_newer && has(isa, blocks, rounds, hash);
                 is_newer
             },
         );

@@ -24,7 +24,10 @@ pub fn lap_of(hand: u64) -> u16 {
 /// The bits that a round sets.
 #[inline(always)]
 pub fn cells<I: Isa>(isa: I, word: u64) -> I::Lanes {
-    mask(isa, word).without(isa.lanes(PARITY))
+    isa.shared_if_portable(
+        #[inline(always)]
+        || mask(isa, word).without(isa.lanes(PARITY)),
+    )
 }
 
 /// Whether the writer who has set an add's deciding bits first was adding the same key. Any other key would have
@@ -59,7 +62,11 @@ impl<'a, S: Copy, const GENERATIONS: usize> Groups<'a, S, GENERATIONS> {
     /// Whether a generation's block has this round of a key.
     #[inline(always)]
     pub fn has(self, isa: impl Isa, word: u64, generation: u16) -> bool {
-        cells(isa, word).without(self.all.pick(word).vector(generation.into()).load(isa)).is_zero()
+        let block = self.all.pick(word).vector(generation.into());
+        isa.shared_if_portable(
+            #[inline(always)]
+            || cells(isa, word).without(block.load(isa)).is_zero(),
+        )
     }
 
     /// Starts to fetch the groups of a key's first rounds.

@@ -1,9 +1,12 @@
 //! The types that Rust programs use as keys.
 
-use core::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+mod fields;
+
+use core::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, SocketAddrV4, SocketAddrV6};
 
 use arrayvec::ArrayVec;
 
+pub use self::fields::Fields;
 use crate::array::Slice;
 use crate::batch::Keys;
 
@@ -18,11 +21,18 @@ pub const CHUNK: usize = 256;
 /// | `u8` to `u128`, `i8` to `i128` | little-endian at the type's width, as C has them in memory |
 /// | `usize`, `isize` | those of a `u64` or `i64`, on every platform |
 /// | `Ipv4Addr`, `Ipv6Addr`, `IpAddr` | 4 or 16 in network order, as in `in_addr` and `in6_addr` |
+/// | `char` | those of its code point as a `u32` |
+/// | `SocketAddr`, `SocketAddrV4`, `SocketAddrV6` | those of the address, and then the port in network order |
+/// | tuples of 2 to 6 keys | for each field of up to 31 bytes, its length in one byte and then its bytes; for a longer one, the byte 255 and then its hashes by rapidhash V3 Micro with the seeds 0 and 1, as two `u64` |
 ///
 /// So `7_u32` and `7_u64` are different keys, and a bare `7` is an `i32`. An IPv4 address differs
 /// from its IPv6 form; `IpAddr::to_canonical` makes them one.
 ///
-/// `Via` only keeps the first row apart from the others, and is always inferred. A type of your own leaves it out:
+/// The standard `Hash` trait is not used, because its bytes change between platforms and releases of Rust. A stored
+/// filter would then lose its keys.
+///
+/// `Via` only keeps the rows apart, and is always inferred. A type of your own leaves it out. See [`Fields`] for a
+/// struct of several fields.
 ///
 /// ```
 /// struct UserId(u64);
@@ -34,10 +44,14 @@ pub const CHUNK: usize = 256;
 /// }
 ///
 /// let filter = bloom::Filter::blocked(1000, 1e-6)?;
-/// filter.add(UserId(7));
-/// assert!(filter.check(7_u64) && !filter.check(7_u32));
+/// filter.add(&UserId(7));
+/// assert!(filter.check(UserId(7)) && filter.check(7_u64) && !filter.check(7_u32));
 /// # Ok::<(), bloom::Error>(())
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a key",
+    note = "implement `bloom::Key` for it, or pass its bytes"
+)]
 pub trait Key<Via = ByValue>: Sized {
     /// The bytes that are hashed.
     fn key_bytes(&self) -> impl AsRef<[u8]>;
@@ -58,6 +72,16 @@ pub enum ByValue {}
 /// See [`Key`].
 pub enum ByAsRef {}
 
+/// See [`Key`].
+pub enum ByRef {}
+
+impl<K: Key> Key<ByRef> for &K {
+    #[inline(always)]
+    fn key_bytes(&self) -> impl AsRef<[u8]> {
+        K::key_bytes(self)
+    }
+}
+
 impl<T: AsRef<[u8]>> Key<ByAsRef> for T {
     #[inline(always)]
     fn key_bytes(&self) -> impl AsRef<[u8]> {
@@ -71,7 +95,6 @@ impl<T: AsRef<[u8]>> Key<ByAsRef> for T {
     }
 }
 
-/// A blanket implementation for references would claim `&[1, 2]` and `&str` too, and spoil their inference.
 macro_rules! by_value {
     ($type:ty, |$key:ident| $bytes:expr $(, $batch:item)?) => {
         impl Key for $type {
@@ -82,13 +105,6 @@ macro_rules! by_value {
             }
 
             $(#[inline(always)] $batch)?
-        }
-
-        impl Key for &$type {
-            #[inline(always)]
-            fn key_bytes(&self) -> impl AsRef<[u8]> {
-                <$type>::key_bytes(self)
-            }
         }
     };
 }
@@ -111,3 +127,11 @@ by_value!(IpAddr, |key| match key {
     IpAddr::V4(address) => ArrayVec::from_iter(address.octets()),
     IpAddr::V6(address) => ArrayVec::from(address.octets()),
 });
+by_value!(char, |key| u32::from(key).to_le_bytes());
+by_value!(SocketAddr, |key| socket_bytes(key));
+by_value!(SocketAddrV4, |key| socket_bytes(key.into()));
+by_value!(SocketAddrV6, |key| socket_bytes(key.into()));
+
+fn socket_bytes(socket: SocketAddr) -> ArrayVec<u8, 18> {
+    socket.ip().key_bytes().as_ref().iter().copied().chain(socket.port().to_be_bytes()).collect()
+}
