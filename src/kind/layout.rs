@@ -81,6 +81,7 @@ pub trait Layout {
     fn prepare(_parts: Parts<'_, Atomic>) {}
 
     /// The size of the array when the filter was made, before it grew.
+    #[cfg_attr(not(feature = "capi"), allow(dead_code, reason = "struct bloom shows it"))]
     fn first_bytes(parts: Parts<'_>) -> usize {
         parts.plan.bytes
     }

@@ -24,8 +24,7 @@ pub fn save(parts: Parts<'_>, path: &CStr) -> Result<(), Error> {
     match File::open_to_write(path, false) {
         // A rename would part the filter from the file's other names, and from its locks.
         Ok(old) if old.has_other_names() || old.is_locked() => return overwrite(old, path, contents),
-        Ok(old) if old.is_open_live() => return Err(BUSY),
-        Ok(_) => {}
+        Ok(old) => unless_live(old, || Ok(()))?,
         Err(NOT_FOUND) => {}
         Err(error) => return Err(error),
     }
@@ -61,10 +60,7 @@ fn replace(path: &CStr, contents: &mut Encoder<'_>) -> Result<bool, Error> {
         // A filter may have been opened live meanwhile. Without a second descriptor that goes unseen.
         let publish = || unless_barred(draft.publish());
         let published = match File::open_to_write(path, false) {
-            Ok(old) => {
-                let _signals = SignalsHeld::begin();
-                old.unless_live(publish)
-            }
+            Ok(old) => unless_live(old, publish),
             Err(_) => publish(),
         };
         if published?.is_some() {
@@ -72,6 +68,12 @@ fn replace(path: &CStr, contents: &mut Encoder<'_>) -> Result<bool, Error> {
         }
     }
     Ok(false)
+}
+
+/// Runs `replace`, unless the file is open live.
+fn unless_live<T>(old: File, replace: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    let _signals = SignalsHeld::begin();
+    old.unless_live(replace)
 }
 
 /// Turns a refusal into `None`, since another way to save may still work. A failing disk or memory stays an error.

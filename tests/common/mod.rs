@@ -48,9 +48,17 @@ pub fn same_keys(one: &Filter<'_>, other: &Filter<'_>, mut keys: std::ops::Range
 }
 
 pub fn stored<A>(filter: &Filter<'_, A>) -> Vec<u8> {
-    let mut bytes = vec![0; filter.serialized_len()];
-    assert_eq!(filter.serialize(&mut bytes), Ok(bytes.len()));
-    bytes
+    loop {
+        let mut bytes = vec![0; filter.serialized_len()];
+        match filter.serialize(&mut bytes) {
+            // Another thread has made the filter grow.
+            Err(Error::BufferTooSmall) if filter.serialized_len() > bytes.len() => {}
+            written => {
+                assert_eq!(written, Ok(bytes.len()));
+                return bytes;
+            }
+        }
+    }
 }
 
 /// The array, without the header.

@@ -26,7 +26,8 @@ pub fn first_table_bytes(line_pairs: usize, hashes: u32) -> usize {
         _ => 32,
     };
     // A few buckets even out less well than many, so small filters get twice their share.
-    BUCKET_BYTES * (line_pairs / pairs_per_bucket).max((2 * line_pairs / pairs_per_bucket + 1).min(9))
+    let buckets = line_pairs / pairs_per_bucket;
+    BUCKET_BYTES.saturating_mul(buckets.max((2 * line_pairs.min(200) / pairs_per_bucket + 1).min(9)))
 }
 
 /// Whether the front of the array is a first table and some that double it, or else empty.

@@ -25,7 +25,7 @@ impl File {
         false
     }
 
-    /// Views are copies, and a save finds out when it takes its lock.
+    /// Only views ask, and they are copies.
     pub fn is_open_live(&self) -> bool {
         false
     }
