@@ -129,6 +129,8 @@ static void a_hole_on_a_full_tmpfs_raises_no_signal(void) {
 }
 
 static void a_live_file_asks_for_no_huge_pages(void) {
+  struct statfs folder;
+  if (statfs(".", &folder) || folder.f_type == 0x01021994) _exit(skipped("tmpfs has no disk to spare"));
   CHECK(bloomx_open(&live, "file", &(struct bloomx_params){.entries = 3000000, .error = 0.01}) == 0);
   struct bytes maps = read_file("/proc/self/smaps");
   /* The flags of a mapping are the last line of its entry. An emulator may show other mappings, or none. */

@@ -169,3 +169,26 @@ fn files_of_version_2_merge_with_new_filters_and_live_on() {
         assert!((0..100).all(|_| filter.remove(1_u64) == Ok(true)) && filter.stats().error == 0.0);
     }
 }
+
+/// The copy is on the heap, so the intersection moves its anonymous adds into spill tables that it makes.
+#[test]
+fn a_stream_never_lacks_a_spill_table_that_joined_meanwhile() {
+    struct Interrupted<F>(Vec<u8>, F);
+    impl<F: Fn()> std::io::Write for Interrupted<F> {
+        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+            (self.1)();
+            self.0.write(bytes)
+        }
+
+        fn flush(&mut self) -> std::io::Result<()> {
+            Ok(())
+        }
+    }
+    let mut memory = vec![0; plan(100, 1e-6).memory_needed()];
+    let (fixed, all) =
+        (Filter::new_in(&plan(100, 1e-6), &mut memory).unwrap(), holding(Kind::Counting, 100, 1e-6, 0..900));
+    fixed.add_all(0..900_u64);
+    let filter = fixed.clone();
+    let mut writer = Interrupted(vec![], || filter.intersect(&all).unwrap());
+    assert!(filter.write_to(&mut writer).is_err() || holds_all(&Filter::deserialize(&writer.0).unwrap(), 0..900));
+}

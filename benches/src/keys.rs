@@ -72,6 +72,7 @@ impl Keys {
         };
         let offset = list[0].data.addr() - self.bytes.as_ptr().addr();
         black_box(self.bytes[offset..offset + len].iter().step_by(64).fold(0, |all, byte| all ^ byte));
+        black_box((self.offsets[first..][..list.len()].iter().max(), list.iter().map(|key| key.len).max()));
         Work {
             packed,
             key_len,

@@ -5,7 +5,6 @@ use zerocopy::{FromBytes, IntoBytes};
 
 use crate::Error;
 use crate::array::Slice;
-use crate::hash::GROUP;
 use crate::simd::dispatch;
 
 /// Keys as they lie in a buffer, for [`add_column`](crate::Filter::add_column) and [`check_column`](crate::Filter::check_column).
@@ -101,16 +100,9 @@ impl<'k> Column<'k> {
         key[0].bytes()
     }
 
-    /// The keys from number `start` on. Those past the end are empty.
+    /// Fills `keys` with those from number `start` on, as far as there are any.
     #[inline(never)]
-    pub(super) fn group(self, start: usize) -> [Slice<'k>; GROUP] {
-        let mut keys = [Slice::of(&[]); GROUP];
-        self.list(start, &mut keys);
-        keys
-    }
-
-    #[inline(always)]
-    fn list(self, start: usize, keys: &mut [Slice<'k>]) {
+    pub(super) fn list(&self, start: usize, keys: &mut [Slice<'k>]) {
         match self.places {
             Places::Narrow(offsets) => self.list_between(offsets.get(start..).unwrap_or_default(), keys),
             Places::Wide(offsets) => self.list_between(offsets.get(start..).unwrap_or_default(), keys),
@@ -124,8 +116,12 @@ impl<'k> Column<'k> {
 
     #[inline(always)]
     fn list_between(self, offsets: &[impl Offset], keys: &mut [Slice<'k>]) {
-        for (key, (from, to)) in keys.iter_mut().zip(offsets.iter().zip(offsets.get(1..).unwrap_or_default())) {
-            *key = Slice::of(self.data.get(from.value() as usize..to.value() as usize).unwrap_or_default());
+        // The offsets never fall, so each key starts where the one before it ends.
+        let [first, ends @ ..] = offsets else { return };
+        let (mut from, mut rest) = (first.value(), self.data.get(first.value() as usize..).unwrap_or_default());
+        for (key, to) in keys.iter_mut().zip(ends) {
+            let Some(bytes) = rest.split_off(..(to.value() - from) as usize) else { return };
+            (*key, from) = (Slice::of(bytes), to.value());
         }
     }
 }

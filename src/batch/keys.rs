@@ -4,7 +4,7 @@ use zerocopy::{Immutable, IntoBytes};
 
 use super::Column;
 use crate::array::Slice;
-use crate::hash::{Hasher, nth};
+use crate::hash::{GROUP, Hasher, nth};
 
 /// Reading a key never runs the program's own code, which could start a thread after a batch has chosen plain stores.
 #[derive(Clone, Copy)]
@@ -58,7 +58,11 @@ impl<'k> Keys<'k> {
                 hasher.hash_packed(bytes.get(start * len..).unwrap_or_default(), len, firsts, steps);
             }
             Self::Listed(keys) => hash_listed(hasher, keys.get(start..).unwrap_or_default(), firsts, steps),
-            Self::Column(column) => hash_listed(hasher, &column.group(start), firsts, steps),
+            Self::Column(column) => {
+                let mut keys = [Slice::of(&[]); GROUP];
+                column.list(start, &mut keys);
+                hash_listed(hasher, &keys, firsts, steps);
+            }
         }
     }
 }

@@ -100,6 +100,22 @@ pub unsafe fn to_write<'a>(handle: *const bloom) -> Result<Lent<'a, Writable>, E
     unsafe { lend_any(handle) }
 }
 
+/// Like [`to_write`], for a call that only a window has and that may come with every key. It inlines whole.
+///
+/// # Safety
+/// As for [`to_read`].
+#[inline(always)]
+pub unsafe fn to_write_window<'a>(handle: *const bloom) -> Result<Lent<'a, Writable>, Error> {
+    // SAFETY: the handle is valid unless it is NULL, and it has told its own tag and kind.
+    unsafe {
+        let handle = handle.as_ref().ok_or(Error::Null)?;
+        match handle.identify().ok_or(Error::NotReady)? {
+            (Kind::Window, _) => handle.lend(Tag(handle.ready), Kind::Window, Version::Two),
+            _ => Err(Error::WrongKind),
+        }
+    }
+}
+
 /// # Safety
 /// As for [`to_read`].
 #[inline]

@@ -17,7 +17,7 @@ impl Filter<'_> {
     ///
     /// # Errors
     /// [`Error::WrongKind`] unless the filter is a timed window.
-    #[inline]
+    #[inline(always)]
     pub fn advance_to(&self, now: u64) -> Result<(), Error> {
         if self.plan.span == 0 {
             return Err(Error::WrongKind);

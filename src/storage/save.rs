@@ -108,6 +108,7 @@ fn write(file: &mut File, contents: &mut Encoder<'_>, barrier: fn(&File) -> Resu
     file.write_all(blank)?;
     barrier(file)?;
     while !contents.write_array(|piece| file.write_all(piece))? {
+        contents.start_again()?;
         file.seek(blank.len() as u64)?;
     }
     barrier(file)?;

@@ -7,7 +7,7 @@ use zerocopy::IntoBytes;
 
 use super::header::header_len;
 use super::{Header, PIECE_BYTES};
-use crate::array::{Array, Chunks, Frame, ReadOnly};
+use crate::array::{Array, Chunks, ReadOnly};
 use crate::kind::{self, Parts};
 use crate::sys::{Buffer, TRY_AGAIN};
 use crate::{Error, Plan};
@@ -16,7 +16,7 @@ pub fn stored_len(plan: &Plan) -> usize {
     plan.bytes.saturating_add(header_len(plan))
 }
 
-/// Repeats a pass over the array until no count has moved past it: see [`Frame::epoch`].
+/// Repeats a pass over the array until no count has moved past it: see [`Frame::epoch`](crate::array::Frame::epoch).
 pub fn steadily<T>(parts: Parts<'_>, mut pass: impl FnMut() -> Result<T, Error>) -> Result<T, Error> {
     loop {
         let (epoch, result) = (parts.frame.epoch(), pass()?);
@@ -61,17 +61,22 @@ fn write_once(plan: &Plan, chunks: Chunks<'_, ReadOnly>, buffer: &mut [u8]) -> R
 pub struct Encoder<'a> {
     pub header: Header,
     pub chunks: Chunks<'a, ReadOnly>,
-    plan: &'a Plan,
-    frame: Frame<'a>,
+    parts: Parts<'a>,
+    /// The frame's epoch from before the chunks were listed.
+    epoch: u32,
     piece: Buffer,
 }
 
 impl<'a> Encoder<'a> {
-    pub fn new(Parts { plan, frame, array }: Parts<'a>) -> Result<Self, Error> {
-        let chunks = Chunks::new(array, frame);
-        let (header, piece) =
-            (Header::of(&plan.with_bytes(chunks.bytes())), Buffer::zeroed(chunks.bytes().min(PIECE_BYTES))?);
-        Ok(Self { header, chunks, plan, frame, piece })
+    pub fn new(parts: Parts<'a>) -> Result<Self, Error> {
+        let (epoch, chunks) = (parts.frame.epoch(), Chunks::new(parts.array, parts.frame));
+        let header = Header::of(&parts.plan.with_bytes(chunks.bytes()));
+        Ok(Self { header, chunks, parts, epoch, piece: Buffer::zeroed(chunks.bytes().min(PIECE_BYTES))? })
+    }
+
+    /// Lists the chunks anew, since counts may have moved to one that has joined meanwhile.
+    pub fn start_again(&mut self) -> Result<(), Error> {
+        Self::new(self.parts).map(|again| *self = again)
     }
 
     pub fn stored_len(&self) -> u64 {
@@ -79,23 +84,24 @@ impl<'a> Encoder<'a> {
     }
 
     /// Gives `sink` the array, and seals the header with the checksum of what it gave. False if
-    /// counts may have moved past it: see [`Frame::epoch`].
+    /// counts may have moved past it: see [`Frame::epoch`](crate::array::Frame::epoch).
     pub fn write_array<E>(&mut self, mut sink: impl FnMut(&[u8]) -> Result<(), E>) -> Result<bool, E> {
-        let epoch = self.frame.epoch();
         let mut checksum = self.header.start_checksum();
         for piece in pieces(self.chunks) {
-            let piece = copy_piece(self.plan, piece, &mut self.piece);
+            let piece = copy_piece(self.parts.plan, piece, &mut self.piece);
             checksum.update(piece);
             sink(piece)?;
         }
         self.header.set_seal(checksum);
-        Ok(self.frame.epoch() == epoch)
+        Ok(self.parts.frame.epoch() == self.epoch)
     }
 
     /// For a sink that cannot go back to the header. A first pass finds the checksum; if adds change the
     /// array before the second has written it, the right seal follows the array, where libbloom ignores it.
     pub fn stream<E: From<Error>>(&mut self, mut sink: impl FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
-        self.write_array(|_| Ok(()))?;
+        while !self.write_array(|_| Ok::<_, Error>(()))? {
+            self.start_again()?;
+        }
         let announced = self.header.seal();
         sink(self.header.bytes())?;
         if !self.write_array(&mut sink)? {

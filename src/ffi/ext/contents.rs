@@ -4,7 +4,7 @@ use core::ffi::{c_int, c_void};
 use core::ptr::{self, NonNull};
 
 use super::{bytes, fill, status};
-use crate::ffi::handle::{bloom, to_inspect, to_read, to_write};
+use crate::ffi::handle::{bloom, to_inspect, to_read, to_write, to_write_window};
 use crate::ffi::libbloom::bloom_check;
 use crate::ffi::one_key;
 use crate::{Error, kind};
@@ -84,7 +84,7 @@ pub unsafe extern "C" fn bloomx_count(bloom: *const bloom, key: *const c_void, l
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bloomx_advance_to(bloom: *mut bloom, now: u64) -> c_int {
     // SAFETY: C passes pointers that are NULL or valid.
-    status(|| unsafe { to_write(bloom) }?.advance_to(now).map(|()| 0))
+    status(|| unsafe { to_write_window(bloom) }?.advance_to(now).map(|()| 0))
 }
 
 /// Always gives BLOOMX_EKIND, since a window that both adds and a clock age loses keys. Use `bloomx_init_timed`.

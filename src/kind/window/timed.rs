@@ -8,7 +8,7 @@ use core::ffi::CStr;
 
 use super::groups::{self, Groups, LAP_SHIFT, cells, is_same_key, lap_of};
 use crate::Plan;
-use crate::array::{Atomic, Stores};
+use crate::array::{Atomic, Frame, Stores};
 use crate::error::impossible;
 use crate::hash::Hash;
 use crate::kind::layout::exceeds;
@@ -70,14 +70,16 @@ fn generations(parts: Parts<'_>) -> [Estimate; 2] {
 #[inline(always)]
 pub fn advance_to(parts: Parts<'_, Atomic>, now: u64) {
     match Timed::probe(parts) {
-        Some(groups) if now >= groups.control.word(SETTLED_UNTIL) => start_period(parts, groups, now),
+        Some(groups) if now >= groups.control.word(SETTLED_UNTIL) => {
+            start_period(parts.plan.span, parts.frame, groups, now)
+        }
         _ => {}
     }
 }
 
 #[cold]
-fn start_period(Parts { plan, frame, .. }: Parts<'_, Atomic>, groups: Groups<'_, Atomic, 2>, now: u64) {
-    let (control, period) = (groups.control, now.checked_div(plan.span).unwrap_or_else(|| impossible(0)));
+fn start_period(span: u64, frame: Frame<'_>, groups: Groups<'_, Atomic, 2>, now: u64) {
+    let (control, period) = (groups.control, now.checked_div(span).unwrap_or_else(|| impossible(0)));
     control.change_word(LATEST, |latest| latest.max(period));
     loop {
         let (hand, goal, tag) = (groups.hand(), control.word(GOAL), control.word(LATEST) % TAGS + 1);
@@ -96,7 +98,7 @@ fn start_period(Parts { plan, frame, .. }: Parts<'_, Atomic>, groups: Groups<'_,
             control.replace::<8>(8 * GOAL, goal, u64::from(lap_of(hand).wrapping_add(laps)) << LAP_SHIFT | tag);
         }
     }
-    control.change_word(SETTLED_UNTIL, |until| until.max(period.saturating_add(1).saturating_mul(plan.span)));
+    control.change_word(SETTLED_UNTIL, |until| until.max(period.saturating_add(1).saturating_mul(span)));
 }
 
 impl<S: Copy> Groups<'_, S, 2> {
@@ -150,7 +152,7 @@ impl<S: Copy> Probe<S> for Groups<'_, S, 2> {
             );
             is_new |= !is_in_current & !was_present;
             S::fence();
-            if !S::ATOMIC || lap_of(self.hand()) == lap {
+            if lap_of(self.hand()) == lap {
                 return !is_new;
             }
         }

@@ -71,8 +71,8 @@ impl File {
             let mapped = map(Some(base), page, libc::PROT_READ | libc::PROT_WRITE, None)
                 .and_then(|_| map(Some(base.add(page)), len, protection, Some(&self)))
                 .inspect_err(|_| unmap(base, total))?;
-            // One changed bit would make a sync write a whole huge page.
-            if !writable && !self.is_open_live() {
+            // On a disk, one changed bit would make a sync write a whole huge page.
+            if extras::is_in_memory(&self) || !writable && !self.is_open_live() {
                 extras::advise_huge_pages(mapped, len);
             }
             base.cast().write(Kept { file: (!extras::mapping_keeps_locks(&self)).then_some(self), closing });

@@ -78,9 +78,13 @@ fn file_system_of(file: &File) -> Option<u32> {
     fs::fstatfs(file.descriptor).ok().map(|status| status.f_type as u32)
 }
 
+pub fn is_in_memory(file: &File) -> bool {
+    file_system_of(file) == Some(TMPFS)
+}
+
 /// On tmpfs even a read of a mapped hole takes a page, and raises SIGBUS if there is none.
 fn has_holes_in_memory(file: &File) -> bool {
-    file_system_of(file) == Some(TMPFS) && fs::seek(file.descriptor, SeekFrom::Hole(0)).ok() < file.len()
+    is_in_memory(file) && fs::seek(file.descriptor, SeekFrom::Hole(0)).ok() < file.len()
 }
 
 /// Claims the disk space for `len` bytes, and leaves the length alone.

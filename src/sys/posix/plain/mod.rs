@@ -16,6 +16,10 @@ pub fn process_has_one_thread() -> bool {
 
 pub fn advise_huge_pages(_mapping: NonNull<u8>, _len: usize) {}
 
+pub fn is_in_memory(_file: &File) -> bool {
+    false
+}
+
 pub fn mapping_keeps_locks(_file: &File) -> bool {
     false
 }
