@@ -33,9 +33,11 @@ static struct library open_library(const char *path) {
   return library;
 }
 
-/* All but `bf`, and the padding after `hashes`, which depends on `bf`. */
+/* All but `bf` and the padding, in which this library notes whether the array is private and was verified. */
 static int same_fields(const struct bloom *a, const struct bloom *b) {
-  return memcmp(a, b, offsetof(struct bloom, hashes) + 1) == 0 && memcmp(&a->error, &b->error, offsetof(struct bloom, bf) - offsetof(struct bloom, error)) == 0;
+  size_t from_error_to_minor = offsetof(struct bloom, minor) + 1 - offsetof(struct bloom, error);
+  return memcmp(a, b, offsetof(struct bloom, hashes) + 1) == 0 && memcmp(&a->error, &b->error, from_error_to_minor) == 0 &&
+         memcmp(&a->bpe, &b->bpe, sizeof a->bpe) == 0;
 }
 
 static int same_filters(const struct bloom *a, const struct bloom *b) { return same_fields(a, b) && memcmp(a->bf, b->bf, a->bytes) == 0; }
