@@ -7,7 +7,7 @@ use core::ffi::CStr;
 
 use libm::{expm1, log1p};
 
-use super::groups::{self, Groups, LAP_SHIFT, cells, is_same_key, lap_of};
+use super::groups::{self, Groups, LAP_SHIFT, cells, lap_of};
 use super::model::{ADDS_PER_LAP, FEWEST_GROUPS, LAP_CREDIT};
 use crate::Plan;
 use crate::array::{Array, Stores, Vector};
@@ -185,7 +185,8 @@ impl<S: Copy> Probe<S> for Window<'_, S> {
                 }
             }
             if let Some((block, seen, wanted)) = deciding {
-                is_new |= block.set_bits(isa, seen, wanted) || !is_same_key(isa, block, seen.or(wanted));
+                is_new |=
+                    block.set_bits(isa, seen, wanted) || !self.groups.is_same_key(isa, rounds, block, seen.or(wanted));
             }
             if !S::ATOMIC || self.is_current(hand, rounds, hash) {
                 break hand;

@@ -30,13 +30,6 @@ pub fn cells<I: Isa>(isa: I, word: u64) -> I::Lanes {
     )
 }
 
-/// Whether the writer who has set an add's deciding bits first was adding the same key. Any other key would have
-/// set further bits. A window turns over so fast that it must ask, or paused adds would spoil its rate.
-#[inline(always)]
-pub fn is_same_key<I: Isa>(isa: I, block: Vector<'_, impl Copy>, expected: I::Lanes) -> bool {
-    block.load(isa).without(expected).is_zero()
-}
-
 /// A window's array. Generation `n` has block `n % GENERATIONS` of each group.
 #[derive(Clone, Copy)]
 pub struct Groups<'a, S, const GENERATIONS: usize> {
@@ -67,6 +60,16 @@ impl<'a, S: Copy, const GENERATIONS: usize> Groups<'a, S, GENERATIONS> {
             #[inline(always)]
             || cells(isa, word).without(block.load(isa)).is_zero(),
         )
+    }
+
+    /// Whether the writer who has set an add's deciding bits first was adding the same key. Any other key sets further
+    /// bits, but those may not show yet: among busy threads, that misleads about one add in 10,000 times the groups. So
+    /// where the error is smaller than that, the answer is no, and racing adds of one key may all be told that it is
+    /// new. Each round takes about seven bits off the error.
+    #[inline(always)]
+    pub fn is_same_key<I: Isa>(self, isa: I, rounds: u32, block: Vector<'_, S>, expected: I::Lanes) -> bool {
+        self.all.count().unbounded_shr((7 * rounds).saturating_sub(12)) > 0
+            && block.load(isa).without(expected).is_zero()
     }
 
     /// Starts to fetch the groups of a key's first rounds.

@@ -6,7 +6,7 @@
 
 use core::ffi::CStr;
 
-use super::groups::{self, Groups, LAP_SHIFT, cells, is_same_key, lap_of};
+use super::groups::{self, Groups, LAP_SHIFT, cells, lap_of};
 use crate::Plan;
 use crate::array::{Atomic, Frame, Stores};
 use crate::error::impossible;
@@ -148,7 +148,7 @@ impl<S: Copy> Probe<S> for Groups<'_, S, 2> {
                 #[inline(always)]
                 |round| (self.all.pick(hash.word(round)).vector(lap.into()), cells(isa, hash.word(round))),
                 #[inline(always)]
-                |block, expected| is_same_key(isa, block, expected),
+                |block, expected| self.is_same_key(isa, rounds, block, expected),
             );
             is_new |= !is_in_current & !was_present;
             S::fence();
