@@ -6,8 +6,8 @@ FUZZ_SECONDS ?= 600
 
 CARGO_TEST = MAKEFLAGS= BLOOM_BUILD="$$(mkdir -p "$(BUILD)" && cd "$(BUILD)" && pwd)" $(CARGO) test --no-fail-fast --locked --features serde
 ISA_FREE := $(addprefix --skip ,crash scarcity guest_saves live)
-# These depend on the instruction set, and so run again on each lower one.
-KERNEL_TESTS := --lib $(addprefix --test ,batch columns counting spill windows generations version1 formats sets threads c_programs) -- $(ISA_FREE)
+# These depend on the instruction set, and so run again on each lower one. The slowest do so only in test-repeats.
+KERNEL_TESTS := --lib $(addprefix --test ,batch columns counting spill windows generations version1 formats sets threads c_programs) -- $(ISA_FREE) --skip overlap_
 LOWER_ISAS := $(if $(findstring x86_64,$(MACHINE)),avx2) portable
 # scarcity.c has its own malloc, the guests leave their filters to exit, and valgrind would slow
 # crash.c until no kill hit a save.
