@@ -62,10 +62,12 @@ impl<'a, S: Copy, const GENERATIONS: usize> Groups<'a, S, GENERATIONS> {
         )
     }
 
-    /// Whether the writer who has set an add's deciding bits first was adding the same key. Any other key sets further
-    /// bits, but those may not show yet: among busy threads, that misleads about one add in 10,000 times the groups. So
-    /// where the error is smaller than that, the answer is no, and racing adds of one key may all be told that it is
-    /// new. Each round takes about seven bits off the error.
+    /// Whether the writer who has set an add's deciding bits first was adding the same key. Another key sets further
+    /// bits, but a write that is still under way may not show them yet. A new key then passes for a repeat. Among
+    /// busy threads the chance of that is estimated, not measured, at 1e-4 divided by the number of groups.
+    ///
+    /// Each round takes about seven bits off the error. Where the error is below that chance, the answer is always
+    /// no, so racing adds of one key may all be told that it is new.
     #[inline(always)]
     pub fn is_same_key<I: Isa>(self, isa: I, rounds: u32, block: Vector<'_, S>, expected: I::Lanes) -> bool {
         self.all.count().unbounded_shr((7 * rounds).saturating_sub(12)) > 0
